@@ -1,0 +1,1 @@
+"""The built-in Hydra configs: studies, scenarios, estimators, metrics and back ends."""

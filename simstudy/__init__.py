@@ -1,0 +1,1 @@
+"""Monte Carlo simulation studies: generate, analyse, summarise."""

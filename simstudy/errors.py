@@ -1,0 +1,36 @@
+"""Errors that are the user's to mend. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SimstudyError(Exception):
+    """A problem whose message names its cause and its remedy."""
+
+
+class ConfigError(SimstudyError, ValueError):
+    """A mistake in a study's definition, found before any work."""
+
+
+class DataError(SimstudyError, ValueError):
+    """A table or data file that cannot be used as it is."""
+
+
+class FolderError(SimstudyError):
+    """A results folder that cannot be read or written."""
+
+
+class RunError(SimstudyError):
+    """A run that saved what it could, but in which an estimator gave nothing usable."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The sentence that follows an unknown name: the nearest choice, or else the choices."""
+    by_lowered = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), by_lowered, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean {by_lowered[nearest[0]]!r}?"
+    names = list(by_lowered.values())
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
