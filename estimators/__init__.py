@@ -1,5 +1,19 @@
 """ROC curve estimators: arrays in, curves out."""
 
 from estimators.blocks import blockwise
+from estimators.curves import BinormalCurve, Curve, Polyline, as_curve
+from estimators.elementary import ee1, ee2, ee3, ee4
+from estimators.errors import EstimationError
 
-__all__ = ["blockwise"]
+__all__ = [
+    "BinormalCurve",
+    "Curve",
+    "EstimationError",
+    "Polyline",
+    "as_curve",
+    "blockwise",
+    "ee1",
+    "ee2",
+    "ee3",
+    "ee4",
+]

@@ -1,0 +1,2 @@
+_target_: estimators.metrics.height
+fpr: 0.1

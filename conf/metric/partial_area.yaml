@@ -1,0 +1,2 @@
+_target_: estimators.metrics.partial_area
+fpr: 0.2

@@ -1,0 +1,8 @@
+"""ROC curves, singly or in blocks."""
+
+from estimators.curves.base import Curve
+from estimators.curves.binormal import BinormalCurve
+from estimators.curves.function import as_curve
+from estimators.curves.polyline import Polyline
+
+__all__ = ["BinormalCurve", "Curve", "Polyline", "as_curve"]

@@ -1,0 +1,1 @@
+"""Built-in scenarios: laws of the data whose true curve is known."""
