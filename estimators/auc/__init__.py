@@ -1,0 +1,1 @@
+"""The empirical AUC with a confidence interval."""
