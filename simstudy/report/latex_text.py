@@ -1,0 +1,77 @@
+"""Any text as ASCII that pdfLaTeX sets as it stands, with no package."""
+
+import re
+import unicodedata
+
+_SPECIAL = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # At the start of a row these would be read as part of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+    "–": r"\textendash{}",
+    "—": r"\textemdash{}",
+    "…": r"\dots{}",
+    "†": r"\dag{}",
+    "°": r"\textdegree{}",
+    "’": "'",
+    "ß": r"\ss{}",
+    "ø": r"\o{}",
+    "Ø": r"\O{}",
+    "æ": r"\ae{}",
+    "ł": r"\l{}",
+    "Ł": r"\L{}",
+}
+
+_LOWER_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi"
+_LOWER_GREEK += " pi rho varsigma sigma tau upsilon varphi chi psi omega"
+_UPPER_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_SIGNS = "le ge ne approx pm times cdot infty surd to ell epsilon phi mu"
+_MATH = {
+    char: f"$\\{command}$"
+    for chars, commands in (
+        ("αβγδεζηθικλμνξπρςστυφχψω", _LOWER_GREEK),
+        ("ΓΔΘΛΞΠΣΥΦΨΩ", _UPPER_GREEK),
+        ("≤≥≠≈±×·∞√→ℓϵϕµ", _SIGNS),
+    )
+    for char, command in zip(chars, commands.split(), strict=True)
+}
+# TeX has no commands for the Greek letters that look like Latin ones.
+_LOOK_ALIKES = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_REPLACEMENTS = _SPECIAL | _MATH | _LOOK_ALIKES | {"−": "$-$"}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_UNSAFE = re.compile(r"[^A-Za-z0-9 .,()-]")
+_SCRIPTS = {"<super>": "textsuperscript", "<sub>": "textsubscript"}
+
+
+def latex_text(text: str) -> str:
+    """A character that pdfLaTeX's own fonts lack is written as its code point, like U+4E2D."""
+    escaped = _UNSAFE.sub(lambda match: _character(match[0]), unicodedata.normalize("NFC", text))
+    return escaped.replace("--", "-{}-{}")
+
+
+def _character(char: str) -> str:
+    if char in _REPLACEMENTS:
+        return _REPLACEMENTS[char]
+    if not char.isprintable():
+        return " "
+    if char.isascii():
+        return char
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{_character(parts[0])}}}"
+    if script := _SCRIPTS.get(unicodedata.decomposition(char).partition(" ")[0]):
+        return f"\\{script}{{{latex_text(unicodedata.normalize('NFKC', char))}}}"
+    return f"{{[}}U+{ord(char):04X}]"

@@ -1,0 +1,91 @@
+"""Figures and labels as text, and users' text made safe for each format."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from simstudy.report.latex_text import latex_text
+from simstudy.store.manifest import Manifest
+from simstudy.summarise.digits import MISSING, percent, with_mcse
+from simstudy.summarise.spreadsheet import csv_text
+
+__all__ = [
+    "MISSING",
+    "cell_label",
+    "csv_text",
+    "file_stem",
+    "label_text",
+    "latex_text",
+    "markdown_text",
+    "measure_name",
+    "percent",
+    "terminal_text",
+    "varying_columns",
+    "with_mcse",
+]
+
+_MEASURE_NAMES = {
+    "sd": "SD",
+    "empirical_se": "empirical SE",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "model_se": "model SE",
+    "relative_se_error": "relative error of the SE (%)",
+    "relative_precision": "relative precision (%)",
+    "bias_eliminated_coverage": "bias-eliminated coverage",
+    "rejection": "rejection rate",
+    "width": "interval width",
+}
+
+
+def measure_name(measure: str) -> str:
+    """A measure as a reader would say it."""
+    return _MEASURE_NAMES.get(measure, measure.replace("_", " "))
+
+
+def label_text(value: Any) -> str:
+    """One label of a cell: 2.0 reads 2, and a parameter that the cell lacks is empty."""
+    if pd.isna(value):
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def cell_label(labels: Mapping[str, Any], columns: list[str] | None = None) -> str:
+    """Like `binormal, mu=1, n=30`, from a cell's labels or a row of a frame; only `columns`, if given."""
+    texts = {name: label_text(labels.get(name)) for name in (labels.keys() if columns is None else columns)}
+    return ", ".join(text if name == "scenario" else f"{name}={text}" for name, text in texts.items() if text)
+
+
+def varying_columns(manifest: Manifest) -> list[str]:
+    """The cell columns that tell the cells apart; all of them if there is one cell.
+
+    A parameter that only ever changes with the scenario is left out, as the scenario's name says as much.
+    """
+    varying = []
+    for name in manifest.cell_columns:
+        pairs = {(cell.labels.get("scenario"), cell.labels.get(name)) for cell in manifest.cells}
+        if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
+            varying.append(name)
+    return varying or manifest.cell_columns
+
+
+def terminal_text(text: str) -> str:
+    """One line, without the control characters that could move the cursor or change colours."""
+    if text.isprintable():
+        return text
+    return "".join(" " if unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp") else char for char in text)
+
+
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it stands, in a table too."""
+    # Between letters or digits an underscore is not markup, and names read better without the backslash.
+    escaped = re.sub(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", terminal_text(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def file_stem(text: str) -> str:
+    """A short name that every file system and LaTeX accept. Different texts may give the same one."""
+    return re.sub(r"[^a-z0-9]+", "_", text.lower())[:80].strip("_") or "table"

@@ -1,0 +1,118 @@
+"""One pass over a study's cells, gathered into the summary, ranking and comparison tables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simstudy.store.manifest import Label, Manifest
+from simstudy.store.rows import CellRows
+from simstudy.summarise import paired
+from simstudy.summarise.measures import measures
+from simstudy.summarise.outcomes import loss_metrics, outcomes
+from simstudy.summarise.ranking import rank
+
+_COUNTS = {"used": int, "attempted": int}
+_FIGURE = {"value": float, "mcse": float}
+_DIFFERENCE = {"difference": float, "mcse": float, "lower": float, "upper": float, **_COUNTS}
+_PAIR = {"metric": str, "measure": str, "estimator": str, "versus": str, **_DIFFERENCE}
+
+SUMMARY = {"estimator": str, "metric": str, "measure": str, **_FIGURE, **_COUNTS}
+RANKING = {"metric": str, "measure": str, "estimator": str, **_FIGURE, "failure_rate": float}
+RANKING |= {"rank": int, "standing": str}
+DIFFERENCES = _PAIR
+COMPARISON = {**_PAIR, "failure_rate": float, "versus_failure_rate": float}
+
+# No parameter or size may take one of these names.
+RESERVED = frozenset({"estimand", *SUMMARY, *RANKING, *COMPARISON})
+
+
+@dataclass(frozen=True)
+class Summaries:
+    summary: pd.DataFrame
+    ranking: pd.DataFrame
+    differences: pd.DataFrame
+
+
+@np.errstate(all="ignore")
+def summarise_cells(cells: Iterable[CellRows], manifest: Manifest) -> Summaries:
+    losses = loss_metrics(manifest)
+    records: tuple[list[tuple], ...] = ([], [], [])
+    for cell in cells:
+        _add_cell(cell, manifest, losses, *records)
+        del cell  # or it would stay in memory while the next one is read
+    labels = cell_frame(manifest)
+    layouts = (SUMMARY, RANKING, DIFFERENCES)
+    return Summaries(*(_frame(*table, labels, manifest) for table in zip(records, layouts, strict=True)))
+
+
+def _add_cell(
+    cell: CellRows, manifest: Manifest, losses: frozenset[str], summary: list, ranking: list, gaps: list
+) -> None:
+    for metric, by_estimator in outcomes(cell, manifest).items():
+        is_loss = metric in losses
+        reference = by_estimator.get(manifest.reference or "")
+        criterion = "mean" if is_loss else "rmse"
+        figures = {}
+        for name, outcome in by_estimator.items():
+            for measure, figure in measures(outcome, is_loss=is_loss, reference=reference):
+                summary.append((cell.cell, cell.estimand, name, metric, measure, *figure, outcome.attempted))
+                if measure == criterion:
+                    figures[name] = figure
+        # A signed error also has the true value 0, but its lowest mean is not its best.
+        if not figures or any(figure.value < 0 for figure in figures.values()):
+            continue
+        key = (cell.cell, cell.estimand, metric, criterion)
+        places, differences = rank(by_estimator, figures, is_loss=is_loss)
+        for name, *place in places:
+            ranking.append((*key, name, *figures[name][:2], by_estimator[name].failure_rate, *place))
+        for name, leader, (value, mcse, used), *bounds in differences:
+            gaps.append((*key, name, leader, value, mcse, *bounds, used, by_estimator[name].attempted))
+
+
+@np.errstate(all="ignore")
+def compare_cells(cells: Iterable[CellRows], manifest: Manifest, first: str, second: str) -> pd.DataFrame:
+    losses = loss_metrics(manifest)
+    records = []
+    for cell in cells:
+        for metric, by_estimator in outcomes(cell, manifest).items():
+            if first not in by_estimator or second not in by_estimator:
+                continue
+            a, b = by_estimator[first], by_estimator[second]
+            for measure, figure in paired.differences(a, b, is_loss=metric in losses):
+                key = (cell.cell, cell.estimand, metric, measure, first, second)
+                counts = (figure.used, a.attempted, a.failure_rate, b.failure_rate)
+                records.append((*key, figure.value, figure.mcse, *paired.interval(figure), *counts))
+    return _frame(records, COMPARISON, cell_frame(manifest), manifest)
+
+
+def cell_frame(manifest: Manifest) -> pd.DataFrame:
+    """The cells' columns, one row a cell, in the manifest's order."""
+    return pd.DataFrame(
+        {name: _labels([cell.labels.get(name) for cell in manifest.cells]) for name in manifest.cell_columns}
+    )
+
+
+def key_columns(manifest: Manifest) -> list[str]:
+    """The columns that tell one cell, and one of its estimands, from the others."""
+    return manifest.cell_columns + ["estimand"] * manifest.has_estimand_column
+
+
+def _labels(values: Sequence[Label | None]) -> pd.Series:
+    kinds = {type(value) for value in values if value is not None}
+    if kinds in ({int}, {bool}):
+        return pd.Series(pd.array(values) if None in values else values)
+    if kinds <= {int, float}:
+        return pd.Series(values, dtype=float)
+    return pd.Series([None if value is None else str(value) for value in values])
+
+
+def _frame(
+    records: list[tuple], layout: dict[str, Any], labels: pd.DataFrame, manifest: Manifest
+) -> pd.DataFrame:
+    """Each record is a cell's position, the estimand, and then the layout's columns."""
+    frame = pd.DataFrame(records, columns=["_cell", "estimand", *layout]).astype({"_cell": int, **layout})
+    cells = labels.take(frame.pop("_cell").to_numpy()).reset_index(drop=True)
+    return pd.concat([cells, frame if manifest.has_estimand_column else frame[list(layout)]], axis=1)

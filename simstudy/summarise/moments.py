@@ -1,0 +1,129 @@
+"""Statistics of one value a replication, in one pass and without full-length temporaries.
+
+NaN marks a replication that has no value, and is left out.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# Fits the processor's cache, and is too short for BLAS to use threads, which would change the last bits.
+CHUNK = 8192
+
+
+class Derived:
+    """`function(*columns)`, computed only for the slice that is asked for."""
+
+    def __init__(self, function: Callable[..., Floats], *columns: "Column") -> None:
+        self.function = function
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, part: slice) -> Floats:
+        return self.function(*[column[part] for column in self.columns])
+
+
+Column = Floats | Derived
+
+
+class Figure(NamedTuple):
+    """A performance measure, its Monte Carlo SE, and the number of replications behind it."""
+
+    value: float
+    mcse: float
+    used: int
+
+
+class Moments(NamedTuple):
+    """The SD has divisor K − 1; skewness is m₃/m₂^1.5 and kurtosis m₄/m₂², both 0 for a constant."""
+
+    used: int
+    mean: float
+    sd: float
+    skewness: float = 0.0
+    kurtosis: float = 0.0
+
+    @property
+    def mcse(self) -> float:
+        return self.sd / math.sqrt(self.used) if self.used else math.nan
+
+    @property
+    def rms_deviation(self) -> float:
+        """√m₂, the SD with divisor K."""
+        return self.sd * math.sqrt(1 - 1 / self.used) if self.used > 1 else 0.0
+
+
+def chunks(length: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK) for start in range(0, length, CHUNK))
+
+
+def moments(column: Column) -> Moments:
+    used, centre, unit = 0, 0.0, 1.0
+    s1 = s2 = s3 = s4 = 0.0
+    for part in chunks(len(column)):
+        values = column[part]
+        total = float(values.sum())
+        if math.isnan(total):
+            values = values[values == values]
+            total = float(values.sum())
+        if not len(values):
+            continue
+        if not used and math.isfinite(total):
+            # Centred, so that the sums do not cancel; scaled by a power of 2, so that they do not overflow.
+            centre = total / len(values)
+            unit = math.ldexp(0.5, math.frexp(max(abs(centre), abs(values[0]), 1e-300))[1])
+        deviations = values - centre
+        deviations *= 1 / unit
+        squares = deviations * deviations
+        used += len(values)
+        s1 += float(deviations.sum())
+        s2 += float(deviations.dot(deviations))
+        s3 += float(squares.dot(deviations))
+        s4 += float(squares.dot(squares))
+    if not used:
+        return Moments(0, math.nan, math.nan)
+    shift, s2, s3, s4 = s1 / used, s2 / used, s3 / used, s4 / used
+    mean, m2 = centre + shift * unit, s2 - shift * shift
+    if used == 1 or not math.isfinite(m2):
+        return Moments(used, mean, math.nan)
+    if m2 <= 0:
+        return Moments(used, mean, 0.0)
+    m3 = s3 - shift * (3 * m2 + shift * shift)
+    m4 = s4 - shift * (4 * m3 + shift * (6 * m2 + shift * shift))
+    sd = unit * math.sqrt(m2 * used / (used - 1))
+    return Moments(used, mean, sd, m3 / m2 / math.sqrt(m2), m4 / m2 / m2)
+
+
+def tally(column: Column) -> tuple[int, int]:
+    """The ones in a column of zeros and ones, and the replications that have a value."""
+    ones = used = 0
+    for part in chunks(len(column)):
+        values = column[part]
+        ones += int(np.count_nonzero(values == 1))
+        used += int(np.count_nonzero(values == values))
+    return ones, used
+
+
+def median(values: Floats, used: int) -> Figure:
+    """The median of the `used` values that are not NaN.
+
+    The ranks lo and hi lie about 1.96 binomial SDs, √K/2 each, either side of the middle. So the
+    Monte Carlo SE is (x₍hi₎ − x₍lo₎) / (hi − lo) · √K/2.
+    """
+    if not used:
+        return Figure(math.nan, math.nan, 0)
+    low = max(0, round((used - 1) / 2 - 0.98 * math.sqrt(used)))
+    span = used - 1 - 2 * low
+    # Two selections and a sort of the few values between them take linear time. NaNs go last.
+    upper = np.partition(values, low)[low:]
+    upper.partition(span)
+    middle = np.sort(upper[: span + 1])
+    mcse = float(middle[-1] - middle[0]) / span * math.sqrt(used) / 2 if span else math.nan
+    return Figure(float(middle[span // 2] + middle[(span + 1) // 2]) / 2, mcse, used)

@@ -1,0 +1,119 @@
+"""What `simstudy.run` and `simstudy.load` return."""
+
+from functools import cached_property
+from html import escape
+from io import BytesIO
+from pathlib import Path
+
+import pandas as pd
+
+from simstudy.errors import DataError, suggest
+from simstudy.store.reader import StoredRun
+from simstudy.summarise.digits import percent, with_mcse
+from simstudy.summarise.frames import Summaries, compare_cells, key_columns, summarise_cells
+from simstudy.summarise.write import PARQUET_FILES
+
+_SHOWN_ROWS = 40
+
+
+class Results:
+    """A results folder as pandas frames, each made when it is first used."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.run = StoredRun(Path(folder))
+        # These small files are read now, so that a later run into the folder cannot change them under us.
+        paths = {table: self.run.folder / name for table, name in PARQUET_FILES.items()}
+        self._stored = {table: path.read_bytes() for table, path in paths.items() if path.exists()}
+
+    @cached_property
+    def replications(self) -> pd.DataFrame:
+        """One row per cell, estimator and replication."""
+        return self.run.frame()
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Every measure of every estimator in every cell, with its Monte Carlo SE and its counts."""
+        return self._table("summary")
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Each estimator's rank in each cell, and its standing: best, tied or worse."""
+        return self._table("ranking")
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Each estimator minus its cell's leader, with 95% intervals that hold together in the cell."""
+        return self._table("differences")
+
+    def compare(self, a: str, b: str) -> pd.DataFrame:
+        """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals."""
+        manifest = self.run.manifest
+        for name in (a, b):
+            if name not in manifest.estimators:
+                raise DataError(
+                    f"This run has no estimator {name!r}. {suggest(str(name), manifest.estimators)}"
+                )
+        comparison = compare_cells(self.run.cells(), manifest, a, b)
+        if comparison.empty:
+            raise DataError(f"{a!r} and {b!r} have no metric or returned field in common to compare.")
+        return comparison
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self._overview().to_string(max_rows=_SHOWN_ROWS)}"
+
+    def _repr_html_(self) -> str:
+        table = self._overview().to_html(max_rows=_SHOWN_ROWS)
+        # Without these classes a notebook would typeset the text between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._heading())}</p>{table}</div>'
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if name in self._stored:
+            return pd.read_parquet(BytesIO(self._stored[name]))
+        return getattr(self._computed, name)
+
+    @cached_property
+    def _computed(self) -> Summaries:
+        return summarise_cells(self.run.cells(), self.run.manifest)
+
+    def _heading(self) -> str:
+        manifest = self.run.manifest
+        return f"Results of {manifest.name} in {self.run.folder}: value (Monte Carlo SE)"
+
+    def _overview(self) -> pd.DataFrame:
+        """The leading measures, with a column for each estimator."""
+        manifest = self.run.manifest
+        keys = [*key_columns(manifest), "metric"]
+        rows = headline_rows(self.summary, keys)
+        shown: dict[tuple, dict[str, str]] = {}
+        labels = rows[[*keys, "measure"]].astype(object).fillna("").itertuples(index=False, name=None)
+        figures = rows[["estimator", "value", "mcse", "failure_rate"]].itertuples(index=False, name=None)
+        for label, (estimator, value, mcse, failure_rate) in zip(labels, figures, strict=True):
+            failures = f" [{percent(failure_rate)} failed]" if failure_rate > 0 else ""
+            shown.setdefault(tuple(map(str, label)), {})[estimator] = with_mcse(value, mcse) + failures
+        index = pd.MultiIndex.from_tuples(shown, names=[*keys, "measure"])
+        return pd.DataFrame(list(shown.values()), index=index, columns=manifest.estimators).fillna("")
+
+
+def with_failure_rates(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The summary with each estimator's failure rate beside its figures. `keys` end with "metric"."""
+    on = [*keys, "estimator"]
+    rates = summary.loc[summary["measure"] == "failure_rate", [*on, "value"]]
+    return summary.merge(rates.rename(columns={"value": "failure_rate"}), on=on, how="left")
+
+
+def headline_rows(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The summary's rows for the measures that a reader wants first, with failure rates beside them."""
+    rows = with_failure_rates(summary, keys)
+    leading = [
+        (metric, measure)
+        for metric, measures in rows.groupby("metric", sort=False)["measure"]
+        for measure in leading_measures(set(measures))
+    ]
+    return rows[pd.MultiIndex.from_frame(rows[["metric", "measure"]]).isin(leading)]
+
+
+def leading_measures(available: set[str]) -> list[str]:
+    """Of one metric's measures, those that sum it up."""
+    accuracy = ["bias", "rmse"] if "rmse" in available else ["mean"]
+    inference = ["coverage"] if "coverage" in available else ["rejection"]
+    return [measure for measure in accuracy + inference if measure in available] or ["failure_rate"]
