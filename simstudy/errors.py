@@ -24,6 +24,10 @@ class RunError(SimstudyError):
     """A run that saved what it could, but in which an estimator gave nothing usable."""
 
 
+class CheckError(SimstudyError, AssertionError):
+    """What `simstudy.check` found wrong with an estimator."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the nearest choice, or else the choices."""
     by_lowered = {choice.lower(): choice for choice in choices}
@@ -34,3 +38,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
+
+
+def describe(error: BaseException) -> str:
+    """An exception as one short line."""
+    return one_line(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split()).encode(errors="replace").decode()
+    return line if len(line) <= 300 else f"{line[:299]}…"

@@ -22,6 +22,19 @@ class CellRecord:
 
 
 @dataclass(frozen=True)
+class Note:
+    """All of one estimator's failures, or warnings, for one reason."""
+
+    kind: str
+    """Either "error" or "warning"."""
+    estimator: str
+    reason: str
+    count: int
+    replay: str
+    """The command that shows the first of them again."""
+
+
+@dataclass(frozen=True)
 class Manifest:
     """The design of a run, and the settings that its summaries need."""
 
@@ -45,6 +58,10 @@ class Manifest:
     command: str = ""
     config: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    fingerprints: list[str] = field(default_factory=list)
+    """Of the code of every scenario, estimator and metric."""
+    code_folders: list[str] = field(default_factory=list)
+    """Where the user's modules were, relative to the results folder."""
 
     @property
     def cell_columns(self) -> list[str]:

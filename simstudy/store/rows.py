@@ -1,5 +1,6 @@
 """A cell's rows as arrays: the form in which the store hands them to the summaries."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,18 @@ class Rows:
     values: dict[str, NDArray[np.float64]]
     """By metric or returned field; NaN where it failed. A column that it never filled is absent."""
     failed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, columns: Mapping[str, NDArray[np.float64]], count: int) -> "Rows":
+        """A row that succeeded has a value in some column, and a row that failed has none."""
+        failed = np.ones(count, bool)
+        values = {}
+        for name, column in columns.items():
+            empty = np.isnan(column)
+            if not empty.all():
+                values[name] = column
+                failed &= empty
+        return cls(values, failed)
 
 
 @dataclass(frozen=True)

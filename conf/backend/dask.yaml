@@ -1,0 +1,3 @@
+# A Dask cluster: a local one, or the scheduler at backend.address.
+name: dask
+address: null

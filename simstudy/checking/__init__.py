@@ -1,0 +1,1 @@
+"""Trying an estimator on ordinary and awkward samples before trusting it with a study."""

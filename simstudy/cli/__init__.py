@@ -1,0 +1,1 @@
+"""The `simstudy` command. Heavy modules are imported inside the handlers."""

@@ -1,0 +1,56 @@
+"""What a run prints when it is over: the headline table, what went wrong, and where the files are."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from simstudy.plan.options import spelled
+from simstudy.store.index import CURVES, FITS
+from simstudy.store.manifest import Manifest, Note
+
+if TYPE_CHECKING:
+    from simstudy.summarise.results import Results
+
+MOST_LISTED = 10
+
+
+def closing_text(results: "Results", files: Sequence[Path]) -> str:
+    from simstudy.report.terminal import headline
+
+    run = results.run
+    sections = [
+        [headline(results).rstrip()],
+        list(_tally("Failures", [note for note in run.notes() if note.kind == "error"])),
+        list(_tally("Warnings", [note for note in run.notes() if note.kind == "warning"])),
+        list(_capped(run.manifest)),
+        list(_written(run.folder, files)),
+    ]
+    return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _tally(title: str, notes: Sequence[Note]) -> Iterator[str]:
+    if notes:
+        yield f"{title}, by reason"
+    for note in notes[:MOST_LISTED]:
+        yield f"  {note.count:,} × {note.estimator}: {note.reason}"
+        yield f"      {note.replay}"
+    if rest := notes[MOST_LISTED:]:
+        yield f"  {sum(note.count for note in rest):,} more, for {len(rest)} other reasons"
+
+
+def _capped(manifest: Manifest) -> Iterator[str]:
+    capped = [cell for cell in manifest.cells if cell.capped]
+    if capped:
+        yield f"Cells that hit the cap, max_replications={capped[0].replications}, short of the precision"
+    for cell in capped[: 5 * MOST_LISTED]:
+        yield "  " + " ".join(f"{key}={spelled(value)}" for key, value in cell.labels.items())
+    if rest := capped[5 * MOST_LISTED :]:
+        yield f"  and {len(rest):,} more"
+
+
+def _written(folder: Path, files: Sequence[Path]) -> Iterator[str]:
+    yield "Written"
+    yield from (f"  {file}" for file in files if file.parent == folder and file.name not in (CURVES, FITS))
+    for subfolder, count in Counter(file.parent for file in files if file.parent != folder).items():
+        yield f"  {subfolder}/ ({count} files)"

@@ -1,0 +1,55 @@
+"""The command line's entry point: parse, dispatch, and report a user's mistake in a line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from simstudy.clash import require_our_estimators
+from simstudy.cli import author_commands, study_commands
+from simstudy.errors import ConfigError, RunError, SimstudyError, suggest
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    # Work is shared out by process, and starting BLAS threads is a third of NumPy's import time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = Parser(
+        prog="simstudy", description="Monte Carlo simulation studies: generate, analyse, summarise."
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (study_commands, author_commands):
+        module.add_commands(commands)
+    try:
+        if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
+            raise ConfigError(f"Unknown command {argv[0]!r}. {suggest(argv[0], commands.choices)}")
+        arguments = parser.parse_args(argv)
+        if "handler" not in arguments:
+            print(_version() if arguments.version else parser.format_help().rstrip())
+            return 0
+        require_our_estimators()
+        return int(arguments.handler(arguments))
+    except SimstudyError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, RunError) else 2
+    except KeyboardInterrupt as stop:
+        kept = " Finished work is kept: run the same command to go on." if argv[0] == "run" else ""
+        print(f"\nStopped.{kept}", file=sys.stderr)
+        return 128 + int(getattr(stop, "signal", 2))
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _version() -> str:
+    from importlib import metadata
+
+    return f"simstudy {metadata.version('simstudy')}"

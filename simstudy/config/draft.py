@@ -1,0 +1,102 @@
+"""A study's settings while overrides are applied to them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from simstudy.config.entries import GROUPS, read_entries
+from simstudy.config.overrides import Override
+from simstudy.config.study import Entry
+from simstudy.errors import ConfigError, suggest
+
+
+class Draft:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings: dict[str, Any] = settings | {key: self._entries(key, settings[key]) for key in GROUPS}
+        self.shared_parameters: dict[str, Any] = {}
+
+    def apply(self, overrides: Iterable[Override]) -> None:
+        # Whole values go first, so that `scenario.shift=1 scenario=mine.Shifted` means what it says.
+        for override in sorted(overrides, key=lambda override: "." in override.key):
+            key, _, path = override.key.partition(".")
+            if key not in self.settings:
+                raise ConfigError(f"Unknown key {key!r}. {suggest(key, self.settings)}")
+            if not path:
+                self._set(key, override)
+            elif key in GROUPS:
+                self._set_option(key, path, override)
+            elif key in ("backend", "precision"):
+                current = self.settings[key] if isinstance(self.settings[key], Mapping) else {}
+                self.settings[key] = {**current, path: override.value}
+            else:
+                raise ConfigError(f"{key} has no parts, so {override.key} means nothing. Write {key}=….")
+
+    @staticmethod
+    def _entries(key: str, value: Any) -> list[Entry] | None:
+        return None if value is None else read_entries(key, value)
+
+    def _set(self, key: str, override: Override) -> None:
+        value, current = override.value, self.settings[key]
+        if key == "scenario" and current and names_no_target(value):
+            self.shared_parameters |= value
+            return
+        if key in GROUPS:
+            value = self._entries(key, value)
+        if key == "backend" and isinstance(value, str):
+            value = {"name": value}
+        if override.action == "append" and key in (*GROUPS, "sizes"):
+            if key == "metrics" and current is None:
+                raise ConfigError("This study lists no metrics to add to. Name them all: metrics=levy,auc.")
+            value = [*_as_list(current), *_as_list(value)]
+        elif override.action == "remove" and key in GROUPS and value:
+            unwanted = [self._named(key, entry.label) for entry in value]
+            value = [entry for entry in current if entry not in unwanted]
+        elif override.action == "remove":
+            value = None
+        if key == "scenario" and override.action == "set" and _labels(value) != _labels(current):
+            # A built-in study's claims and tables are about its own scenarios.
+            self.settings["exhibits"] = None
+        self.settings[key] = value
+
+    def _set_option(self, key: str, path: str, override: Override) -> None:
+        owner, _, option = path.rpartition(".")
+        entries = self.settings[key] or []
+        if not owner and key != "scenario":
+            raise ConfigError(f"Say whose option it is: {key}.NAME.{option}=….")
+        if not owner and option not in ("name", "_target_") and override.action != "remove":
+            self.shared_parameters[option] = override.value
+            return
+        chosen = [self._named(key, owner)] if owner else entries
+        self.settings[key] = [
+            _with_option(key, entry, option, override) if entry in chosen else entry for entry in entries
+        ]
+
+    def _named(self, key: str, name: str) -> Entry:
+        entries: list[Entry] = self.settings[key] or []
+        for entry in entries:
+            if entry.label == name or entry.target == name:
+                return entry
+        raise ConfigError(f"{name!r} is not among the study's {key}. {suggest(name, _labels(entries))}")
+
+
+def _with_option(key: str, entry: Entry, option: str, override: Override) -> Entry:
+    if override.action == "remove":
+        return replace(
+            entry, options={name: value for name, value in entry.options.items() if name != option}
+        )
+    written = {"_target_": entry.target, "name": entry.name, **entry.options, option: override.value}
+    return read_entries(key, [written])[0]
+
+
+def names_no_target(value: Any) -> bool:
+    return isinstance(value, Mapping) and not {"_target_", "name"} & value.keys()
+
+
+def _labels(entries: list[Entry] | None) -> set[str]:
+    return {entry.label for entry in entries or []}
+
+
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,138 @@
+"""The rules for each key of a study."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from simstudy.config import catalog, limits
+from simstudy.config.draft import Draft
+from simstudy.config.study import Backend, Size, Study
+from simstudy.errors import ConfigError, suggest
+
+
+def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
+    settings = draft.settings
+    for key in ("scenario", "estimators"):
+        if not settings[key]:
+            raise ConfigError(
+                f"The study has no {key}. Set `{key}`; `simstudy list` shows the built-in ones."
+            )
+    name = _text("name", settings["name"])
+    replications = whole("replications", settings["replications"], 1, limits.MAX_REPLICATIONS)
+    cap = whole("max_replications", settings["max_replications"], 1, limits.MAX_REPLICATIONS)
+    precision = _precision(settings["precision"])
+    if precision is not None and cap < replications:
+        raise ConfigError(f"max_replications ({cap}) is below replications ({replications}). Raise it.")
+    level = _number("level", settings["level"])
+    if not 0 < level < 1:
+        raise ConfigError(f"level must lie between 0 and 1, such as 0.95; got {level:g}.")
+    if not isinstance(settings["report"], bool):
+        raise ConfigError(f"report must be true or false, got {settings['report']!r}.")
+    jobs = settings["jobs"]
+    return Study(
+        name=name,
+        output=_output(settings["output"], name),
+        seed=whole("seed", settings["seed"], 0, 2**128),
+        replications=replications,
+        scenarios=tuple(settings["scenario"]),
+        shared_parameters=draft.shared_parameters,
+        sizes=_sizes(settings["sizes"]),
+        estimators=tuple(settings["estimators"]),
+        metrics=None if settings["metrics"] is None else tuple(settings["metrics"]),
+        precision=precision,
+        max_replications=cap,
+        level=level,
+        null_value=_number("null_value", settings["null_value"]),
+        reference=None if settings["reference"] is None else _text("reference", settings["reference"]),
+        jobs=None if jobs in (None, -1) else whole("jobs", jobs, 1, limits.MAX_JOBS),
+        backend=_backend(settings["backend"]),
+        report=settings["report"],
+        exhibits=_exhibits(settings["exhibits"]),
+        code_folders=code_folders,
+    )
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def whole(key: str, value: Any, least: int, most: int) -> int:
+    if not (is_number(value) and least <= value < math.inf and value == int(value)):
+        hint = " Write one number, with no separators." if isinstance(value, list | str) else ""
+        raise ConfigError(f"{key} must be a whole number of at least {least}, got {value!r}.{hint}")
+    if value > most:
+        raise ConfigError(f"{key} is {int(value):,}, and the limit is {most:,}. Ask for less.")
+    return int(value)
+
+
+def _number(key: str, value: Any) -> float:
+    if not (is_number(value) and math.isfinite(value)):
+        raise ConfigError(f"{key} must be one finite number, got {value!r}.")
+    return float(value)
+
+
+def _text(key: str, value: Any) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        raise ConfigError(f"{key} must be text that is not empty, got {value!r}.")
+    return value
+
+
+def _output(output: Any, name: str) -> Path:
+    if output is not None:
+        return Path(output if isinstance(output, Path) else _text("output", output)).expanduser()
+    if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
+        raise ConfigError(
+            f"name {name!r} names no folder inside results/. Use output=… to choose the folder."
+        )
+    return Path("results", name)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+
+
+def _sizes(value: Any) -> tuple[Size, ...] | None:
+    def size(item: Any) -> int:
+        return whole("A sample size", item, 1, limits.MAX_SAMPLE_SIZE)
+
+    if value is None:
+        return None
+    if isinstance(value, range):
+        limits.refuse_above(limits.MAX_CELLS, len(value), "sizes")
+    items = list(value) if _is_list(value) else [value]
+    if not items:
+        raise ConfigError("sizes is an empty list. Give at least one, such as sizes=20,50.")
+    return tuple(tuple(map(size, item)) if _is_list(item) else size(item) for item in items)
+
+
+def _precision(value: Any) -> float | dict[str, float] | None:
+    def positive(item: Any) -> float:
+        if _number("precision", item) <= 0:
+            raise ConfigError(f"precision must be above 0, such as 0.001; got {item!r}.")
+        return float(item)
+
+    if isinstance(value, Mapping):
+        return {str(metric): positive(item) for metric, item in value.items()} or None
+    return None if value is None else positive(value)
+
+
+def _backend(value: Any) -> Backend:
+    given = dict(value) if isinstance(value, Mapping) else {"name": value}
+    written = str(given.get("name", "joblib"))
+    name = catalog.find("backend", written)
+    if name is None:
+        raise ConfigError(f"Unknown backend {written!r}. {suggest(written, catalog.names('backend'))}")
+    known = catalog.settings("backend", name)
+    for key in given.keys() - known.keys():
+        hint = "Add backend=dask." if key == "address" else suggest(str(key), known)
+        raise ConfigError(f"The {name} backend has no {key!r}. {hint}")
+    address = given.get("address")
+    return Backend(name, None if address is None else _text("backend.address", address))
+
+
+def _exhibits(value: Any) -> str | None:
+    if value is None or value in catalog.names("study"):
+        return value
+    raise ConfigError(f"exhibits must name a built-in study. {suggest(str(value), catalog.names('study'))}")

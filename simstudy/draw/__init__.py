@@ -1,0 +1,1 @@
+"""The data of each replication, a block at a time."""

@@ -1,0 +1,1 @@
+"""Applying metrics to estimates, and gathering the numbers that are stored."""

@@ -1,0 +1,141 @@
+"""Importing the user's code as it stands on disk now, with mistakes turned into short messages."""
+
+import contextlib
+import importlib
+import importlib.util
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+import simstudy
+from simstudy.clash import clash
+from simstudy.errors import ConfigError, describe, suggest
+from simstudy.plan.origins import is_users_file, is_users_module, location
+
+
+class SourceLoader(SourceFileLoader):
+    """Runs the given source. Cached bytecode would miss an edit made within a second of the last."""
+
+    def __init__(self, name: str, path: str, source: bytes) -> None:
+        super().__init__(name, path)
+        self.source = source
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.source, self.path, "exec", dont_inherit=True)
+
+
+class UsersFinder:
+    """Finds modules as Python does, and gives those in the user's folders a `SourceLoader`."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.folders = folders
+
+    def holds(self, file: str | None) -> bool:
+        return bool(
+            file and is_users_file(file) and any(map(Path(file).resolve().is_relative_to, self.folders))
+        )
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        spec = None if name in sys.stdlib_module_names else PathFinder.find_spec(name, path)
+        if not (spec and spec.origin and spec.origin.endswith(".py") and self.holds(spec.origin)):
+            return None
+        spec.loader = SourceLoader(name, spec.origin, Path(spec.origin).read_bytes())
+        return spec
+
+    def modules(self) -> dict[str, ModuleType]:
+        return {
+            name: module
+            for name, module in list(sys.modules.items())
+            if not name.startswith("__") and self.holds(file := location(module))
+            if Path(str(file)).suffix in (".py", "")
+        }
+
+
+@contextlib.contextmanager
+def users_code(folders: Sequence[Path], *, reread: bool) -> Iterator[None]:
+    """Make modules in `folders` importable, and forget them afterwards so that the next run sees edits.
+
+    With `reread`, modules that the caller imported and has since edited are read from disk again.
+    """
+    finder = UsersFinder([folder.resolve() for folder in folders])
+    callers = finder.modules()
+    if reread and any(map(_edited_since_import, callers.values())):
+        for name in callers:
+            del sys.modules[name]
+    # Last on the path, so that a user's random.py cannot break the libraries.
+    added = [str(folder) for folder in finder.folders]
+    sys.path.extend(added)
+    sys.meta_path.insert(0, finder)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for name in finder.modules():
+            del sys.modules[name]
+        sys.modules.update(callers)
+        sys.meta_path.remove(finder)
+        for folder in added:
+            del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
+
+
+def import_target(path: str, folders: Sequence[Path]) -> Any:
+    """The object at a dotted path that the user wrote."""
+    parts = path.split(".")
+    if not all(part.isidentifier() for part in parts):
+        raise ConfigError(f"{path!r} is not a dotted path. Write module.name, such as mine.smooth.")
+    if parts[0] == "__main__":
+        raise ConfigError(f"{parts[-1]} was defined in a script or notebook. Pass the object itself.")
+    _refuse_clash("estimators", folders)
+    _refuse_clash(parts[0], folders)
+    target: Any = _import(parts[0], folders)
+    for depth, part in enumerate(parts[1:], start=1):
+        owner = ".".join(parts[:depth])
+        if hasattr(target, part):
+            target = getattr(target, part)
+        elif hasattr(target, "__path__") and importlib.util.find_spec(f"{owner}.{part}"):
+            target = _import(f"{owner}.{part}", folders)
+        else:
+            public = [name for name in dir(target) if not name.startswith("_")]
+            raise ConfigError(f"{owner} has no {part!r}. {suggest(part, public)}")
+    return target
+
+
+def _import(name: str, folders: Sequence[Path]) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except SyntaxError as error:
+        where = f"{Path(error.filename or name).name}, line {error.lineno}"
+        raise ConfigError(f"{where}, has a syntax error: {error.msg}. Mend it and run again.") from None
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == name:
+            nearby = [file.stem for folder in folders for file in folder.glob("*.py")]
+            hint = suggest(name, nearby) if nearby else f"Put {name}.py there."
+            raise ConfigError(
+                f"No module {name!r} in the working folder or beside the study. {hint}"
+            ) from None
+        raise ConfigError(f"Importing {name} failed{users_line(error)}: {describe(error)}") from None
+
+
+def users_line(error: BaseException) -> str:
+    """Where in the user's own files an exception last passed, as a phrase."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if Path(frame.filename).is_file() and is_users_file(frame.filename):
+            return f" at {Path(frame.filename).name}, line {frame.lineno}"
+    return ""
+
+
+def _refuse_clash(name: str, folders: Sequence[Path]) -> None:
+    files = (file for folder in folders for file in (folder / f"{name}.py", folder / name / "__init__.py"))
+    if mine := next(filter(Path.is_file, files), None):
+        found = importlib.util.find_spec(name)
+        if found and Path(found.origin or "").resolve() != mine.resolve():
+            raise clash(mine, name)
+
+
+def _edited_since_import(module: ModuleType) -> bool:
+    file = Path(location(module) or "")
+    return is_users_module(module.__name__) and file.is_file() and file.stat().st_mtime > simstudy.IMPORTED_AT

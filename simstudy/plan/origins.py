@@ -1,0 +1,87 @@
+"""Where a module comes from: the user, this project, or an installed library."""
+
+import functools
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+from simstudy.clash import ESTIMATORS_FOLDER
+
+ENGINE_FOLDER = Path(__file__).resolve().parent.parent
+OUR_PACKAGES = ("simstudy", "estimators")
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+
+
+@functools.cache
+def is_users_file(file: str) -> bool:
+    path = Path(file).resolve()
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return not installed and not any(
+        map(path.is_relative_to, (STANDARD_LIBRARY, ENGINE_FOLDER, ESTIMATORS_FOLDER))
+    )
+
+
+def location(module: ModuleType) -> str | None:
+    """A module's file, or the folder of a package that has no `__init__.py`."""
+    attributes = getattr(module, "__dict__", {})
+    return attributes.get("__file__") or next(iter(attributes.get("__path__", ())), None)
+
+
+def is_users_module(name: str | None) -> bool:
+    """Scripts, notebooks and code of unknown origin count as the user's."""
+    top = (name or "__main__").partition(".")[0]
+    if top in OUR_PACKAGES or top in sys.builtin_module_names:
+        return False
+    module = sys.modules.get(name or "") or sys.modules.get(top)
+    if module is None or top == "__main__":
+        return True
+    file = location(module)
+    return top not in sys.stdlib_module_names if file is None else is_users_file(file)
+
+
+def release(module: str) -> str:
+    """Text that changes whenever the code behind a module that is not the user's may have."""
+    top = module.partition(".")[0]
+    if top in OUR_PACKAGES:
+        return builtins_release()
+    if top in sys.stdlib_module_names or top not in sys.modules:
+        return ""
+    if top in ("numpy", "scipy", "pandas"):
+        return str(sys.modules[top].__version__)
+    # Any other package may be the user's own, installed again under the same version.
+    return _installed_release(
+        location(sys.modules[top]) or "", str(getattr(sys.modules[top], "__version__", ""))
+    )
+
+
+@functools.cache
+def builtins_release() -> str:
+    import scipy
+
+    return _source_digest([ESTIMATORS_FOLDER, ENGINE_FOLDER / "scenarios"]) + scipy.__version__
+
+
+@functools.cache
+def engine_release() -> str:
+    """Covers all that decides a row besides its scenario, estimator and metrics."""
+    import numpy
+
+    stages = [ENGINE_FOLDER / stage for stage in ("plan/blocks.py", "draw", "estimate", "measure")]
+    return _source_digest(stages) + numpy.__version__
+
+
+@functools.cache
+def _installed_release(file: str, version: str) -> str:
+    path = Path(file)
+    return version + (_source_digest([path.parent if path.stem == "__init__" else path]) if file else "")
+
+
+def _source_digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        for file in [path] if path.is_file() else sorted(path.rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,99 @@
+"""Tasks on a Dask cluster: a local one, or the one at a scheduler's address."""
+
+import contextlib
+import logging
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from simstudy.errors import ConfigError, RunError
+from simstudy.plan.build import Plan
+from simstudy.runner.parcel import Parcel, pack, perform_parcel
+from simstudy.runner.task import Job, Outcome
+from simstudy.runner.workers import ONE_THREAD
+
+try:
+    import dask
+    import distributed
+except ImportError:
+    raise ConfigError('backend=dask needs Dask. In the checkout, run: pip install ".[dask]"') from None
+
+CONNECT_SECONDS = 10
+RECOUNT_SECONDS = 2
+LOCAL_SETTINGS = {
+    # Unlike spawn, joblib's method does not run the user's script again in every worker.
+    "distributed.worker.multiprocessing-method": "loky",
+    "distributed.scheduler.allowed-failures": 0,
+    "distributed.worker.profile.enabled": False,
+}
+
+
+class DaskWorkers:
+    deaths: tuple[type[BaseException], ...] = (distributed.KilledWorker, MemoryError)
+
+    def __init__(self, plan: Plan, address: str | None, count: int) -> None:
+        parcel = pack(plan)
+        with contextlib.ExitStack() as opened:
+            target = address or _local_cluster(count, opened)
+            try:
+                client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError):
+                raise ConfigError(f"No Dask scheduler answers at {address}. Check backend.address.") from None
+            self._client = opened.enter_context(contextlib.closing(client))
+            self._executor = client.get_executor(pure=False)
+            # A task's result, unlike scattered data, is made again when the worker that held it dies.
+            self._parcel = client.submit(_received, parcel, pure=False)
+            self._count, self._counted = len(client.nthreads()), time.monotonic()
+            self._opened = opened.pop_all()
+        if not self._count:
+            print(f"Waiting for workers to join {address}.", file=sys.stderr)
+
+    def count(self) -> int:
+        if time.monotonic() - self._counted > RECOUNT_SECONDS:
+            try:
+                self._count, self._counted = len(self._client.nthreads()), time.monotonic()
+            except (OSError, RuntimeError, AttributeError):
+                raise RunError(
+                    "The Dask scheduler has gone. Start it and run again: finished work is kept."
+                ) from None
+        return max(1, self._count)
+
+    def submit(self, jobs: Sequence[Job]) -> Future[Outcome]:
+        future: Future[Outcome] = self._executor.submit(_perform, self._parcel, _Jobs(jobs))
+        return future
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+class _Jobs:
+    """Keeps Dask from searching a long list for tasks of its own."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.jobs = jobs
+
+
+def _received(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+def _perform(parcel: Parcel, jobs: _Jobs) -> Outcome:
+    return perform_parcel(parcel, jobs.jobs)
+
+
+def _local_cluster(count: int, opened: contextlib.ExitStack) -> Any:
+    import joblib.externals.loky  # noqa: F401  (registers its start method)
+
+    opened.enter_context(dask.config.set(LOCAL_SETTINGS))
+    cluster = distributed.LocalCluster(
+        n_workers=count,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        memory_limit=None,
+        silence_logs=logging.CRITICAL,
+        env=ONE_THREAD,
+    )
+    return opened.enter_context(cluster)

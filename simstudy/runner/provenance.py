@@ -1,0 +1,122 @@
+"""The record of a run that lets someone make it again."""
+
+import os
+import platform
+import shlex
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simstudy.config.study import Entry, Study
+from simstudy.measure.truths import true_values
+from simstudy.plan.build import Plan
+from simstudy.plan.cells import shared_with
+from simstudy.plan.options import spelled
+from simstudy.store.manifest import CellRecord, Manifest
+
+PACKAGES = ("simstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "matplotlib", "seaborn")
+
+
+def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
+    cells = zip(plan.cells, true_values(plan), strict=True)
+    return Manifest(
+        name=study.name,
+        cells=[CellRecord(cell.labels, study.replications, truths) for cell, truths in cells],
+        parameters=plan.parameters,
+        sizes=plan.sizes,
+        estimators=[estimator.name for estimator in plan.estimators],
+        metrics=[metric.name for metric in plan.metrics],
+        fields=[],
+        estimands={each.name: each.estimand for each in plan.estimators if each.estimand},
+        seed=study.seed,
+        level=study.level,
+        null_value=study.null_value,
+        reference=study.reference,
+        precision=study.precision,
+        exhibits=study.exhibits,
+        command=command,
+        config=_config(study),
+        versions={"python": platform.python_version()} | {name: metadata.version(name) for name in PACKAGES},
+        fingerprints=sorted({code.digest for _, code in plan.code}),
+        code_folders=[_relative(folder, study.output) for folder in study.code_folders],
+    )
+
+
+def replay_command(study: Study, plan: Plan, position: int, estimator: str, replication: int) -> str:
+    labels = plan.cells[position].labels
+    # Only what tells this cell from the others is spelt out.
+    telling = {
+        key: value
+        for key, value in labels.items()
+        if any(cell.labels.get(key) != value for cell in plan.cells)
+    }
+    owners = [
+        entry for entry in study.estimators if estimator.partition("(")[0] == entry.label.partition("(")[0]
+    ]
+    if all(map(_is_importable, (*study.scenarios, *owners, *(study.metrics or ())))):
+        pairs = [f"{key}={spelled(value)}" for key, value in telling.items()]
+        flags = [f"--estimator={estimator}"] if estimator.startswith("-") else ["--estimator", estimator]
+        return shlex.join(
+            ["simstudy", "replay", str(study.output), *pairs, *flags, "--replication", str(replication)]
+        )
+    return f"simstudy.replay({str(study.output)!r}, {telling!r}, {estimator=}, {replication=})"
+
+
+def _config(study: Study) -> dict[str, Any]:
+    """The study as a file that `simstudy run` takes, with every override applied."""
+    scenarios = [_written(entry, shared_with(entry, study)) for entry in study.scenarios]
+    keys = (
+        "seed",
+        "replications",
+        "precision",
+        "max_replications",
+        "level",
+        "null_value",
+        "reference",
+        "exhibits",
+    )
+    return {
+        "name": study.name,
+        "scenario": scenarios,
+        "sizes": _plain(study.sizes),
+        "estimators": [_written(entry, {}) for entry in study.estimators],
+        "metrics": None if study.metrics is None else [_written(entry, {}) for entry in study.metrics],
+        **{key: getattr(study, key) for key in keys},
+    }
+
+
+def _written(entry: Entry, extra: dict[str, Any]) -> Any:
+    target = entry.target if isinstance(entry.target, str) else dotted_path(entry.target)
+    named = {} if entry.name is None else {"name": entry.name}
+    options = _plain(entry.options | extra)
+    return {**named, "_target_": target, **options} if named or options else target
+
+
+def dotted_path(target: Any) -> str:
+    """Where a function or class can be imported from; under `__main__` if nowhere."""
+    module, name = getattr(target, "__module__", None), getattr(target, "__qualname__", "<>")
+    return f"__main__.{Entry(target).label}" if module is None or "<" in name else f"{module}.{name}"
+
+
+def _is_importable(entry: Entry) -> bool:
+    return isinstance(entry.target, str) or not dotted_path(entry.target).startswith("__main__.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value if value is None or type(value) in (str, int, float, bool) else spelled(value)
+
+
+def _relative(folder: Path, output: Path) -> str:
+    try:
+        return os.path.relpath(folder, output.resolve())
+    except ValueError:  # another drive
+        return str(folder)
