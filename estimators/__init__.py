@@ -7,6 +7,12 @@ from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Curve, Polyline, as_curve
 from estimators.elementary import ee1, ee2, ee3, ee4
 from estimators.errors import EstimationError
+from estimators.rivals.bernstein import bayes_bootstrap
+from estimators.rivals.nearest import min_distance
+from estimators.rivals.power_transform import boxcox
+from estimators.rivals.probit_line import probit_ls
+from estimators.rivals.rank_likelihood import rank_ml
+from estimators.rivals.smoothing import kernel
 
 __all__ = [
     "BinormalCurve",
@@ -14,13 +20,19 @@ __all__ = [
     "EstimationError",
     "Polyline",
     "as_curve",
+    "bayes_bootstrap",
     "blockwise",
     "bootstrap",
+    "boxcox",
     "delong",
     "delong_logit",
     "ee1",
     "ee2",
     "ee3",
     "ee4",
+    "kernel",
+    "min_distance",
     "placements",
+    "probit_ls",
+    "rank_ml",
 ]

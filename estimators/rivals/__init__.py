@@ -1,0 +1,1 @@
+"""The field's standard ROC curve estimators, as rivals to the paper's eight."""

@@ -1,0 +1,109 @@
+"""The normal plug-in after a Box–Cox transformation."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import exprel
+
+from estimators.blocks import blockwise
+from estimators.compiled import kernel
+from estimators.curves import BinormalCurve
+from estimators.samples import Samples, prepare
+
+LARGEST_POWER = 5.0
+LARGEST_EXPONENT = 300.0  # squares of exp(300) are still numbers
+CLEARANCE = 0.1
+TOLERANCE = 1e-6  # of a Newton step, which leaves an error near its square
+
+
+@blockwise
+def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
+    """The normal plug-in after one Box–Cox power for both groups, chosen by profile likelihood.
+
+    Scores become (z^λ − 1)/λ, with the λ in [−5, 5] that maximises
+    −(m/2) log s²ₓ(λ) − (n/2) log s²_y(λ) + (λ − 1) Σ log z. If any score is 0 or less, all are first
+    shifted so that the smallest is a tenth of its distance from the pooled mean.
+    """
+    samples = prepare(x, y, least=2, finite=True)
+    logs = _positive_logs(np.hstack([samples.x, samples.y]))
+    logs -= logs.mean(axis=1, keepdims=True)
+    powers = np.empty(len(logs))
+    limits = LARGEST_EXPONENT / np.maximum(np.ptp(logs, axis=1), LARGEST_EXPONENT / LARGEST_POWER)
+    _fit_powers(logs, samples.m, limits, powers)
+    logs *= exprel(powers[:, None] * logs)
+    controls, cases = (np.ascontiguousarray(group) for group in np.hsplit(logs, [samples.m]))
+    transformed = Samples(controls, cases, samples.error, samples.single)
+    return transformed.finish(BinormalCurve(*transformed.standardised()))
+
+
+def _positive_logs(scores: np.ndarray) -> np.ndarray:
+    shifted = scores.min(axis=1) <= 0
+    if shifted.any():
+        # The fit ignores the unit, and this one keeps every sum finite.
+        rows = np.ldexp(scores[shifted], -np.frexp(np.abs(scores[shifted]).max(axis=1, keepdims=True))[1])
+        rows -= rows.min(axis=1, keepdims=True)
+        mean = rows.mean(axis=1, keepdims=True)
+        scores[shifted] = rows + np.where(mean > 0, CLEARANCE * mean, 1)
+    return np.log(scores)
+
+
+@kernel
+def _fit_powers(logs: np.ndarray, m: int, limits: np.ndarray, powers: np.ndarray) -> None:
+    """Newton's method within a bracket. The likelihood is concave in the power, so it has one maximum."""
+    for row in range(len(logs)):
+        limit = limits[row]
+        power, low, high = 0.0, -math.inf, math.inf
+        for _ in range(100):
+            x_slope, x_curvature = _log_variance_derivatives(logs[row, :m], power)
+            y_slope, y_curvature = _log_variance_derivatives(logs[row, m:], power)
+            slope = x_slope + y_slope
+            if not math.isfinite(slope):
+                break
+            if slope < 0:
+                low = power
+            else:
+                high = power
+            target = min(max(power - slope / max(x_curvature + y_curvature, 1e-300), -limit), limit)
+            settled = abs(target - power) < TOLERANCE * limit
+            power = target if settled or low < target < high else (low + high) / 2
+            if settled:
+                break
+        powers[row] = power
+
+
+@kernel
+def _log_variance_derivatives(logs: np.ndarray, power: float) -> tuple[float, float]:
+    """Two derivatives in λ of (k/2) log var((exp(λu) − 1)/λ), for the k logs u less their mean.
+
+    Centring a group on its own mean absorbs its share of the likelihood's Jacobian.
+    """
+    size, centre = len(logs), 0.0
+    for value in logs:
+        centre += value
+    centre /= size
+    sum0 = sum1 = sum2 = sum00 = sum01 = sum11_02 = 0.0
+    for value in logs:
+        u = value - centre
+        ratio0, ratio1, ratio2 = _exprel_derivatives(power * u)
+        g0, g1, g2 = u * ratio0, u * u * ratio1, u * u * u * ratio2
+        sum0, sum1, sum2 = sum0 + g0, sum1 + g1, sum2 + g2
+        sum00, sum01, sum11_02 = sum00 + g0 * g0, sum01 + g0 * g1, sum11_02 + g1 * g1 + g0 * g2
+    squares = sum00 - sum0 * sum0 / size
+    slope = (sum01 - sum0 * sum1 / size) / squares
+    return size * slope, size * ((sum11_02 - (sum1 * sum1 + sum0 * sum2) / size) / squares - 2 * slope**2)
+
+
+@kernel(forceinline=True)
+def _exprel_derivatives(a: float) -> tuple[float, float, float]:
+    """(eᵃ − 1)/a and its first two derivatives, by series where the closed forms cancel."""
+    if abs(a) < 0.02:
+        return (
+            1 + a * (1 / 2 + a * (1 / 6 + a * (1 / 24 + a * (1 / 120 + a * (1 / 720))))),
+            1 / 2 + a * (1 / 3 + a * (1 / 8 + a * (1 / 30 + a * (1 / 144)))),
+            1 / 3 + a * (1 / 4 + a * (1 / 10 + a * (1 / 36))),
+        )
+    growth, inverse = math.exp(a), 1 / a
+    ratio = (growth - 1) * inverse
+    slope = (growth - ratio) * inverse
+    return ratio, slope, (growth - 2 * slope) * inverse

@@ -1,0 +1,37 @@
+"""A straight line through the empirical curve on probit axes."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from estimators.blocks import blockwise
+from estimators.curves import BinormalCurve
+from estimators.elementary import ee2
+from estimators.samples import prepare
+
+
+@blockwise
+def probit_ls(x: ArrayLike, y: ArrayLike, *, fpr_range: tuple[float, float] = (0.0, 1.0)) -> BinormalCurve:
+    """The binormal curve by least squares on the probits of the empirical curve.
+
+    Fit Φ⁻¹(EE2(t)) = a + b Φ⁻¹(t) at the rates t = (j − ½)/m within `fpr_range`, leaving out heights of
+    0 and 1. Then μ = a/b and σ = 1/b.
+    """
+    if np.shape(fpr_range) != (2,) or not 0 <= fpr_range[0] < fpr_range[1] <= 1:
+        raise ValueError(f"fpr_range must be two rising rates from 0 to 1, such as [0, 0.2], got {fpr_range}")
+    samples = prepare(x, y, least=2)
+    t = (np.arange(samples.m) + 0.5) / samples.m
+    t = t[(fpr_range[0] <= t) & (t <= fpr_range[1])]
+    heights = ee2(samples.x, samples.y)(t)
+    used = (heights > 0) & (heights < 1)
+    count = used.sum(axis=1)
+    flat = heights.max(axis=1, where=used, initial=0) == heights.min(axis=1, where=used, initial=1)
+    samples.fail(count < 2, "under two points of the empirical curve have a height between 0 and 1")
+    samples.fail(flat, "the empirical curve is flat wherever its height is between 0 and 1")
+
+    z, w = ndtri(t) * used, ndtri(np.where(used, heights, 0.5))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        z_mean, w_mean = z.sum(axis=1) / count, w.sum(axis=1) / count
+        z = (z - z_mean[:, None]) * used
+        sigma = (z * z).sum(axis=1) / (z * w).sum(axis=1)
+        return samples.finish(BinormalCurve(w_mean * sigma - z_mean, sigma))
