@@ -5,14 +5,16 @@ from estimators.auc.placements import placements
 from estimators.auc.resampling import bootstrap
 from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Curve, Polyline, as_curve
-from estimators.elementary import ee1, ee2, ee3, ee4
+from estimators.elementary import ee1, ee2, ee3, ee4, ee5
 from estimators.errors import EstimationError
+from estimators.functional import fe, sfe
 from estimators.rivals.bernstein import bayes_bootstrap
 from estimators.rivals.nearest import min_distance
 from estimators.rivals.power_transform import boxcox
 from estimators.rivals.probit_line import probit_ls
 from estimators.rivals.rank_likelihood import rank_ml
 from estimators.rivals.smoothing import kernel
+from estimators.weighted_regression import wre
 
 __all__ = [
     "BinormalCurve",
@@ -30,9 +32,13 @@ __all__ = [
     "ee2",
     "ee3",
     "ee4",
+    "ee5",
+    "fe",
     "kernel",
     "min_distance",
     "placements",
     "probit_ls",
     "rank_ml",
+    "sfe",
+    "wre",
 ]

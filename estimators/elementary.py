@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Polyline
 from estimators.curves.empirical import EmpiricalCurve, trace
+from estimators.curves.kolmogorov import KolmogorovCurve
 from estimators.samples import prepare
 
 SHRINK = 0.25  # an exact change of units, after which no knot or gap can overflow
@@ -50,6 +51,16 @@ def ee4(x: ArrayLike, y: ArrayLike) -> Polyline:
     samples = prepare(x, y, least=2, finite=True)
     controls, cases = (_knots(scores * SHRINK) for scores in samples.sorted())
     return samples.finish(trace(controls, cases, linear_controls=True, linear_cases=True))
+
+
+@blockwise
+def ee5(x: ArrayLike, y: ArrayLike) -> KolmogorovCurve:
+    """Kolmogorov's best unbiased estimate of each group's normal distribution function.
+
+    For k scores it is the Beta(k/2 − 1, k/2 − 1) law at (1 + Q)/2, with Q = √k (c − z̄) / ((k − 1) s).
+    """
+    samples = prepare(x, y, least=3, finite=True)
+    return samples.finish(KolmogorovCurve(*samples.standardised(), samples.m, samples.n))
 
 
 def _knots(scores: np.ndarray) -> np.ndarray:
