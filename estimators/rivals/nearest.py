@@ -34,8 +34,8 @@ def min_distance(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     """
     samples = prepare(x, y, least=2)
     controls, cases = samples.sorted()
-    inside = (cases >= controls[:, :1]) & (cases <= controls[:, -1:])
-    samples.fail(~inside.any(axis=1), "no case lies among the controls, so the nearest curve is flat")
+    among = np.count_nonzero((cases >= controls[:, :1]) & (cases <= controls[:, -1:]), axis=1)
+    samples.fail(among == 0, "no case lies among the controls, so the nearest curve is flat")
     distance, angle = np.ones((2, len(cases)))
     _fit_rows(controls, cases, np.flatnonzero(samples.succeeded), distance, angle)
     samples.fail(angle >= STEEPEST, "the cases are so close together that the nearest curve is one step")

@@ -38,7 +38,7 @@ def rank_ml(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
 
 
 def _any_inside(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return ((scores > others[:, :1]) & (scores < others[:, -1:])).any(axis=1)
+    return np.count_nonzero((scores > others[:, :1]) & (scores < others[:, -1:]), axis=1) > 0
 
 
 @kernel

@@ -1,0 +1,29 @@
+"""The true curve of two continuous laws."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from estimators import Curve, as_curve
+
+ArrayFunction = Callable[[np.ndarray], np.ndarray]
+
+
+def true_curve(control_threshold: ArrayFunction, case_tail: ArrayFunction) -> Curve:
+    """ROC(t): the share of cases above the score that a share t of the controls exceed."""
+
+    def heights(t: np.ndarray) -> np.ndarray:
+        return np.where(t == 1, 1.0, case_tail(control_threshold(t)))
+
+    return as_curve(heights)
+
+
+def symmetric(upper_threshold: ArrayFunction) -> ArrayFunction:
+    """The thresholds of an unbounded law that is symmetric about 0, from those for 0 < t ≤ ½."""
+
+    def threshold(t: np.ndarray) -> np.ndarray:
+        tail = np.minimum(t, 1 - t)
+        distance = np.where(tail > 0, upper_threshold(np.where(tail > 0, tail, 0.5)), np.inf)
+        return np.copysign(distance, 0.5 - t)
+
+    return threshold
