@@ -17,6 +17,12 @@ class Entry(NamedTuple):
     note: str = ""
     """Shown beside the text in square brackets: the failure rate of an estimator that fails."""
 
+    def suffix(self) -> str:
+        return TIED_MARK * (self.standing == "tied") + (f" [{self.note}]" if self.note else "")
+
+    def plain(self) -> str:
+        return self.text + self.suffix()
+
 
 @dataclass(frozen=True)
 class Table:
@@ -30,3 +36,22 @@ class Table:
     caption: str = ""
     data: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False, repr=False)
     """The same figures unrounded, for the CSV file."""
+    details: tuple[str, ...] = ()
+    """The columns that the terminal leaves out."""
+
+    def widths(self) -> list[int]:
+        """The length of each column's longest text."""
+        return [
+            max([len(name), *(len(row[column].plain()) for row in self.rows)])
+            for column, name in enumerate(self.header)
+        ]
+
+    def panels(self, widths: list[int], room: int) -> list[list[int]]:
+        """Groups of columns that fit the room, each starting with the label columns."""
+        labels = list(range(self.label_columns))
+        panels = [labels]
+        for column in range(self.label_columns, len(self.header)):
+            if panels[-1] != labels and sum(widths[taken] for taken in [*panels[-1], column]) > room:
+                panels.append(labels)
+            panels[-1] = [*panels[-1], column]
+        return panels

@@ -10,12 +10,13 @@ def with_mcse(value: float, mcse: float) -> str:
     """`value (MCSE)`, both rounded to the MCSE's second significant digit, as in 0.1311 (0.0024)."""
     if math.isnan(value):
         return MISSING
-    if not (math.isfinite(value) and 0 < mcse < math.inf):
-        return f"{value:z.4g} (0)" if mcse == 0 else f"{value:z.3g}"
+    if not (math.isfinite(value) and math.isfinite(mcse)):
+        return f"{value:z.3g}"
+    if mcse <= 1e-13 * abs(value):  # nothing but rounding errors
+        return f"{value:z.4g} (0)"
     size = max(abs(value), mcse)
-    # An MCSE of rounding errors would ask for more digits than anyone can use.
-    last = max(_exponent(mcse) - 1, _exponent(size) - 7)
-    if last >= -7 and size < 1e7:
+    last = _exponent(mcse) - 1
+    if (last >= -7 or size >= 0.001) and size < 1e7:
         return f"{_rounded(value, last)} ({_rounded(mcse, last)})"
     power = _exponent(size)
     value, mcse = (float(Decimal(number).scaleb(-power)) for number in (value, mcse))

@@ -33,21 +33,21 @@ def _target(precision: float | dict[str, float] | None, metric: str, outcome: Ou
 
 def _largest_mcse(outcome: Outcome) -> float:
     successes = outcome.attempted - outcome.failures
-    errors = [_share_mcse(outcome.failures, outcome.attempted) if successes < FEW else 0.0]
+    errors = [share_mcse(outcome.failures, outcome.attempted) if successes < FEW else 0.0]
     if successes < 2:
         # It has no mean to pin down: all there is to learn is how often it fails.
         return errors[0] if outcome.failures else math.inf
     if outcome.value is not None:
         errors.append(moments(outcome.value).mcse)
         if _is_binary(outcome.value):
-            errors.append(_share_mcse(*tally(outcome.value)))
+            errors.append(share_mcse(*tally(outcome.value)))
     for flags in (outcome.coverage(outcome.truth), outcome.rejections):
         if flags is not None:
-            errors.append(_share_mcse(*tally(flags)))
+            errors.append(share_mcse(*tally(flags)))
     return float(np.max(errors))  # unlike max(), it keeps a NaN, which is below no target
 
 
-def _share_mcse(hits: int, used: int) -> float:
+def share_mcse(hits: int, used: int) -> float:
     """With two hits and two misses added (Agresti and Coull), so that a share of 0 or 1 is not exact."""
     p = (hits + 2) / (used + 4)
     return math.sqrt(p * (1 - p) / used) if used else math.inf

@@ -1,0 +1,114 @@
+"""A verdict on each of the estimator study's conclusions, computed from the run."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from simstudy.report.exhibits import verdicts
+from simstudy.report.exhibits.paper_claims import CLAIMS, DESIGN, Cell, Claim, Rate, Ratio
+from simstudy.report.exhibits.verdicts import Check
+from simstudy.report.table_model import Entry, Table
+from simstudy.report.text import measure_name, percent
+from simstudy.store.manifest import Manifest
+from simstudy.store.reader import StoredRun
+from simstudy.store.rows import Rows
+from simstudy.summarise.moments import Figure
+from simstudy.summarise.results import Results
+
+_METRIC = "levy"
+_CAPTION = (
+    "A conclusion is reproduced if every check passes by 2 Monte Carlo SEs (in parentheses), and not "
+    "reproduced if any fails by 3. Comparisons are paired. The tests are our reading of the paper's prose."
+)
+
+
+def tables(results: Results) -> list[Table]:
+    frame = claims(results.run)
+    header = ["id", "verdict", "claim", "evidence"]
+    rows = [[Entry(text) for text in row] for row in frame[header].itertuples(index=False)]
+    return [
+        Table("claims", "The paper's conclusions", header, rows, 4, _CAPTION, frame, details=("evidence",))
+    ]
+
+
+def claims(run: StoredRun) -> pd.DataFrame:
+    """One row a conclusion: `id`, `claim`, `verdict`, `evidence` and `test`."""
+    cells = _paper_cells(run.manifest)
+    lacking = {claim.id: _lacking(claim, run.manifest, set(cells.values())) for claim in CLAIMS}
+    checks = _measure([claim for claim in CLAIMS if not lacking[claim.id]], run, cells)
+    rows = []
+    for claim in CLAIMS:
+        if found := checks.get(claim.id):
+            outcome = (verdicts.verdict(found), verdicts.evidence(found))
+        else:
+            outcome = ("not tested", f"The run lacks {lacking[claim.id]}.")
+        rows.append((claim.id, claim.text, *outcome, claim.test))
+    return pd.DataFrame(rows, columns=["id", "claim", "verdict", "evidence", "test"])
+
+
+def _paper_cells(manifest: Manifest) -> dict[int, Cell]:
+    """The run's cells that belong to the paper's design, by their position."""
+    design = [({"scenario": "binormal", "mu": mu, "sigma": 1, "m": n, "n": n}, (mu, n)) for mu, n in DESIGN]
+    return {
+        position: cell
+        for position, record in enumerate(manifest.cells)
+        for labels, cell in design
+        if record.labels == labels
+    }
+
+
+def _lacking(claim: Claim, manifest: Manifest, present: set[Cell]) -> str:
+    estimators: set[str] = set()
+    cells: set[Cell] = set()
+    for limit in claim.limits:
+        estimators |= {limit.top, limit.bottom} if isinstance(limit, Ratio) else {limit.estimator}
+        cells |= {limit.cell} if isinstance(limit, Ratio) else {limit.cell, limit.minus or limit.cell}
+    parts = sorted(estimators - set(manifest.estimators))
+    if isinstance(claim.limits[0], Ratio) and _METRIC not in manifest.metrics:
+        parts.append(f"the metric {_METRIC}")
+    if missing := sorted(cells - present):
+        parts.append(f"{len(missing)} of the {len(cells)} cells that it needs, such as {_where(missing[0])}")
+    return ", ".join(parts)
+
+
+@np.errstate(all="ignore")
+def _measure(testable: list[Claim], run: StoredRun, cells: dict[int, Cell]) -> dict[str, list[Check]]:
+    checks: dict[str, list[Check]] = {claim.id: [] for claim in testable}
+    rates: dict[tuple[Cell, str], Figure] = {}
+    for rows in run.cells() if testable else ():
+        if (cell := cells.get(rows.cell)) is None:
+            continue
+        rates |= {(cell, name): verdicts.failure_rate(own.failed) for name, own in rows.estimators.items()}
+        for claim in testable:
+            limits = [limit for limit in claim.limits if isinstance(limit, Ratio) and limit.cell == cell]
+            checks[claim.id] += [_ratio_check(limit, rows.estimators, rates) for limit in limits]
+    for claim in testable:
+        checks[claim.id] += [_rate_check(limit, rates) for limit in claim.limits if isinstance(limit, Rate)]
+    return checks
+
+
+def _ratio_check(limit: Ratio, rows: dict[str, Rows], rates: dict[tuple[Cell, str], Figure]) -> Check:
+    pair = (limit.top, limit.bottom)
+    top, bottom = (
+        rows[name].values.get(_METRIC, np.broadcast_to(np.nan, len(rows[name].failed))) for name in pair
+    )
+    subject = f"{measure_name(limit.measure)} of {limit.top} over {limit.bottom} at {_where(limit.cell)}"
+    for name in pair:
+        if rate := rates[limit.cell, name].value:
+            subject += f" [{name} failed in {percent(rate)}]"
+    return verdicts.ratio_check(subject, top, bottom, limit.measure, limit.low, limit.high)
+
+
+def _rate_check(limit: Rate, rates: dict[tuple[Cell, str], Figure]) -> Check:
+    figure = rates[limit.cell, limit.estimator]
+    subject = f"{limit.estimator}'s failure rate at {_where(limit.cell)}"
+    if limit.minus:
+        other = rates[limit.minus, limit.estimator]  # cells are independent
+        figure = Figure(figure.value - other.value, math.hypot(figure.mcse, other.mcse), figure.used)
+        subject += f" minus that at {_where(limit.minus)}"
+    return verdicts.range_check(subject, figure, limit.low, limit.high)
+
+
+def _where(cell: Cell) -> str:
+    return f"μ = {cell[0]}, n = {cell[1]}"

@@ -1,0 +1,78 @@
+"""Tables for a manuscript: Markdown, and LaTeX that needs only the booktabs package."""
+
+import math
+import re
+
+from simstudy.report.table_model import Entry, Table
+from simstudy.report.text import latex_text, markdown_text
+
+# What an article's page holds in \footnotesize, in characters and in lines.
+_PAGE_WIDTH, _PAGE_LINES = 84, 44
+_GAP = 2
+_WIDEST_LABEL = 28
+# LaTeX can hold only so many floats that it has not yet placed.
+_FLOATS_BETWEEN_FLUSHES = 6
+
+
+def markdown_table(table: Table) -> str:
+    rule = [":--" if column < table.label_columns else "--:" for column in range(len(table.header))]
+    lines = [map(markdown_text, table.header), rule, *(map(_markdown_entry, row) for row in table.rows)]
+    grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return f"### {markdown_text(table.title)}\n\n{grid}\n\n{markdown_text(table.caption)}".rstrip() + "\n"
+
+
+def _markdown_entry(entry: Entry) -> str:
+    text = markdown_text(entry.text)
+    return (f"**{text}**" if entry.standing == "best" else text) + entry.suffix().replace("<", "&lt;")
+
+
+def latex_table(table: Table) -> str:
+    """One float, or several where the table is wider or longer than a page."""
+    natural = table.widths()
+    widths = [min(width, _WIDEST_LABEL) for width in natural]
+    lines_in_row = max(math.ceil(width / _WIDEST_LABEL) for width in natural) or 1
+    step = max(1, _PAGE_LINES // lines_in_row)
+    floats: list[str] = []
+    for start in range(0, len(table.rows) or 1, step):
+        for columns in table.panels([width + _GAP for width in widths], _PAGE_WIDTH):
+            caption = f"{table.title}, continued." if floats else f"{table.title}. {table.caption}"
+            alignment = "".join(
+                _alignment(natural[column], column < table.label_columns) for column in columns
+            )
+            header = [latex_text(table.header[column]) for column in columns]
+            rows = [
+                [_latex_entry(row[column]) for column in columns] for row in table.rows[start : start + step]
+            ]
+            flush = "\\clearpage\n" * (len(floats) % _FLOATS_BETWEEN_FLUSHES == _FLOATS_BETWEEN_FLUSHES - 1)
+            floats.append(_latex_float(latex_text(caption.strip()), alignment, header, rows) + flush)
+    return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
+
+
+def _alignment(width: int, is_label: bool) -> str:
+    if width > _WIDEST_LABEL:
+        return f"p{{{_WIDEST_LABEL * 0.45:.1f}em}}"
+    return "l" if is_label else "r"
+
+
+def _latex_float(caption: str, alignment: str, header: list[str], rows: list[list[str]]) -> str:
+    header_line, *lines = [" & ".join(row) + r" \\" for row in (header, *rows)]
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            header_line,
+            r"\midrule",
+            *lines,
+            r"\bottomrule",
+            r"\end{tabular}",
+            "\\end{table}\n",
+        ]
+    )
+
+
+def _latex_entry(entry: Entry) -> str:
+    text = re.sub(r"^-(?=\d)", "$-$", latex_text(entry.text))
+    return (rf"\textbf{{{text}}}" if entry.standing == "best" else text) + latex_text(entry.suffix())

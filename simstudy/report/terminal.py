@@ -1,0 +1,115 @@
+"""The tables that end a run in the terminal."""
+
+import shutil
+import textwrap
+from dataclasses import replace
+
+import pandas as pd
+
+from simstudy.report.exhibits import exhibit_tables
+from simstudy.report.measure_tables import by_estimator, label_columns, marked_summary
+from simstudy.report.table_model import TIED_MARK, Entry, Table
+from simstudy.report.text import measure_name, terminal_text
+from simstudy.store.manifest import Manifest
+from simstudy.summarise.frames import key_columns
+from simstudy.summarise.results import Results, leading_measures
+
+_BEST_MARK = "*"
+_GAP = 2
+_MOST_CELLS = 24
+# About two screens. What does not fit is in tables/.
+_MOST_LINES = 60
+
+
+def headline(results: Results, *, width: int | None = None) -> str:
+    """The leading measures and the study's own tables, at most `width` wide (by default, the terminal's)."""
+    width = max(40, width or shutil.get_terminal_size((110, 24)).columns)
+    manifest = results.run.manifest
+    blocks: list[str] = []
+    entries: list[Entry] = []
+    omitted = []
+    for metric, rows in marked_summary(results).groupby("metric", sort=False):
+        for measure in leading_measures(set(rows["measure"])):
+            title = f"{metric}: {measure_name(measure)}"
+            if sum(block.count("\n") + 2 for block in blocks) > _MOST_LINES / 2:
+                omitted.append(title)
+                continue
+            table, cells = _first_cells(title, rows[rows["measure"] == measure], manifest)
+            blocks.append(terminal_table(table, width, total_rows=cells))
+            entries += [entry for row in table.rows for entry in row]
+    blocks.append(_wrapped(_legend(entries, omitted), width))
+    blocks += [terminal_table(table, width) for table in map(_brief, exhibit_tables(results)) if table.header]
+    return "\n\n".join(blocks)
+
+
+def terminal_table(table: Table, width: int, *, total_rows: int | None = None) -> str:
+    """Aligned columns, in several panels if they are too wide, and cut short if there are too many rows."""
+    grid = [[terminal_text(name) for name in table.header], *([*map(_text, row)] for row in table.rows)]
+    widths = _fitted(
+        [max(map(len, column)) for column in zip(*grid, strict=True)], table.label_columns, width
+    )
+    panels = table.panels([size + _GAP for size in widths], width + _GAP)
+    shown = min(len(table.rows), max(3, _MOST_LINES // len(panels) - 2))
+    blocks = [
+        "\n".join(_line(row, columns, widths)[:width] for row in grid[: shown + 1]) for columns in panels
+    ]
+    hidden = (total_rows or len(table.rows)) - shown
+    ending = f"\n… and {hidden:,} more rows in tables/" if hidden else ""
+    return f"{_wrapped(table.title, width)}\n" + "\n\n".join(blocks) + ending
+
+
+def _first_cells(title: str, rows: pd.DataFrame, manifest: Manifest) -> tuple[Table, int]:
+    """The table of the first few cells, and the number of all cells."""
+    cell = rows.groupby(key_columns(manifest), sort=False, dropna=False).ngroup()
+    labels = label_columns(manifest)
+    return by_estimator("", title, rows[cell < _MOST_CELLS], manifest, labels=labels), cell.nunique()
+
+
+def _brief(table: Table) -> Table:
+    kept = [column for column, name in enumerate(table.header) if name not in table.details]
+    return replace(
+        table,
+        header=[table.header[column] for column in kept],
+        rows=[[row[column] for column in kept] for row in table.rows],
+        label_columns=sum(column < table.label_columns for column in kept),
+    )
+
+
+def _legend(entries: list[Entry], omitted: list[str]) -> str:
+    standings = {entry.standing for entry in entries}
+    parts = [
+        "value (Monte Carlo SE)",
+        f"{_BEST_MARK} best" * ("best" in standings),
+        f"{TIED_MARK} cannot be told from the best" * ("tied" in standings),
+        "[failure rate]" * any(entry.note for entry in entries),
+    ]
+    more = f". Not shown, but in tables/: {'; '.join(omitted[:6])}{'; …' * (len(omitted) > 6)}"
+    return ", ".join(filter(None, parts)) + more * bool(omitted)
+
+
+def _text(entry: Entry) -> str:
+    return terminal_text(entry.text + _BEST_MARK * (entry.standing == "best") + entry.suffix())
+
+
+def _fitted(widths: list[int], label_count: int, room: int) -> list[int]:
+    """Narrow the widest label columns until the labels and any one other column fit."""
+    labels, figures = widths[:label_count], [min(size, max(room // 2, 28)) for size in widths[label_count:]]
+    spare = room - max(figures, default=-_GAP) - _GAP * label_count
+    while labels and sum(labels) > spare and max(labels) > 4:
+        labels[labels.index(max(labels))] -= 1
+    return labels + figures
+
+
+def _line(row: list[str], columns: list[int], widths: list[int]) -> str:
+    texts = [_shortened(row[column], widths[column]).ljust(widths[column]) for column in columns]
+    return (" " * _GAP).join(texts).rstrip()
+
+
+def _shortened(text: str, size: int) -> str:
+    """Swept names differ at their ends, so the middle goes."""
+    head = size * 2 // 3
+    return text if len(text) <= size else f"{text[:head]}…{text[len(text) - (size - head - 1) :]}"
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(terminal_text(text), width)

@@ -1,0 +1,106 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simstudy.report.tables import write_tables
+from simstudy.report.terminal import headline
+from tests.summarise.runs import results_of
+
+AWKWARD = ["<b>", "a_b%", "$x", "=1+1", "μ̂ ≤ Σ²", '[a]\\&#{~^|"`', "*é中\n--", "long " * 12]
+
+
+def two_estimators(folder, metric="loss"):
+    good = np.array([0.1, 0.2, 0.3, 0.4] * 5)
+    flaky = np.where(np.arange(20) < 5, np.nan, good + 1)
+    return results_of({"good": {metric: good}, "flaky": {metric: flaky}}, truths={metric: 0.0}, folder=folder)
+
+
+def grid(folder, cells, names):
+    rng = np.random.default_rng(0)
+    draws = [{name: rng.random(8) + shift / 9 for shift, name in enumerate(names)} for _ in range(cells)]
+    for cell in draws:
+        cell[names[-1]][0] = np.nan
+    labels = [{"scenario": AWKWARD[cell % 7], "a_b": cell / 2, "n": cell} for cell in range(cells)]
+    return results_of(*draws, labels=labels, folder=folder)
+
+
+def test_the_best_is_bold_and_failures_stand_beside_every_figure(tmp_path):
+    paths = write_tables(two_estimators(tmp_path))
+    folder = tmp_path / "tables"
+    assert sorted(paths) == sorted(folder.glob("[!.]*"))
+    assert "| **0.250 (0.026)** | 1.260 (0.029) [25%] |" in (folder / "loss_mean.md").read_text("utf-8")
+    assert r"\textbf{0.250 (0.026)} & 1.260 (0.029) {[}25\%] \\" in (folder / "loss_mean.tex").read_text()
+    for measure in ("sd", "median", "differences"):
+        assert "[25%]" in (folder / f"loss_{measure}.md").read_text("utf-8")
+    found = pd.read_csv(folder / "loss_mean.csv")[["value", "failure_rate", "standing"]]
+    assert found.to_numpy().tolist() == [[0.25, 0, "best"], [pytest.approx(1.26), 0.25, "worse"]]
+
+
+def test_an_earlier_designs_tables_go_and_the_users_files_stay(tmp_path):
+    write_tables(two_estimators(tmp_path, "old"))
+    (tmp_path / "tables" / "mine.tex").touch()
+    paths = write_tables(two_estimators(tmp_path, "new"))
+    assert {path.name for path in (tmp_path / "tables").glob("[!.]*") if path not in paths} == {"mine.tex"}
+
+
+def test_metrics_with_alike_or_unsafe_names_get_their_own_files(tmp_path):
+    metrics = ["../a", "A", "a%"]
+    cell = {"only": dict.fromkeys(metrics, (1, 2))}
+    paths = write_tables(results_of(cell, truths=dict.fromkeys(metrics, 0.0), folder=tmp_path))
+    assert {path.parent for path in paths} == {tmp_path / "tables"}
+    assert len({path.name.lower() for path in paths}) == len(paths) == 3 * (3 * 3 + 1)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_and_fits_the_page(tmp_path):
+    paths = write_tables(grid(tmp_path, 50, AWKWARD + [f"e{number}" for number in range(12)]))
+    inputs = "".join(rf"\input{{tables/{path.stem}}}" for path in paths if path.suffix == ".tex")
+    document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    (tmp_path / "main.tex").write_text(document)
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "main"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout[-2000:]
+    assert "Overfull" not in run.stdout
+    assert "too large" not in run.stdout
+
+
+def test_the_headline_marks_the_best_and_the_failures(tmp_path):
+    text = headline(two_estimators(tmp_path))
+    assert "0.250 (0.026)*  1.260 (0.029) [25%]" in text
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_the_headline_fits_and_says_what_it_left_out(tmp_path, width):
+    lines = headline(
+        grid(tmp_path, 100, AWKWARD + [f"e{number}" for number in range(12)]), width=width
+    ).splitlines()
+    assert max(map(len, lines)) <= width
+    assert len(lines) < 110
+    assert all(line.isprintable() for line in lines)
+    assert any("more rows" in line for line in lines)
+
+
+def test_a_notebook_shows_names_as_text(tmp_path):
+    page = grid(tmp_path, 3, AWKWARD)._repr_html_()
+    assert "<table" in page
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
+
+
+def test_an_integer_label_that_some_cells_lack_stays_an_integer(tmp_path):
+    labels = [{"scenario": "t", "df": 3}, {"scenario": "t", "df": 5}, {"scenario": "normal"}]
+    results = results_of(*[{"a": [1, 2]}] * 3, labels=labels, folder=tmp_path)
+    write_tables(results)
+    assert "t,3,a" in (tmp_path / "tables" / "loss_mean.csv").read_text()
+    assert "| normal |  | 1.50 (0.50) |" in (tmp_path / "tables" / "loss_mean.md").read_text()
+
+
+def test_tables_do_not_load_matplotlib():
+    code = (
+        "import sys, simstudy.report.tables, simstudy.report.terminal; sys.exit('matplotlib' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
