@@ -1,0 +1,120 @@
+"""After any accident, running again gives the rows of an undisturbed run."""
+
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.workspace import WORDS, assert_same_rows, wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+COUNT = 600
+SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
+PAUSED = {"env": os.environ | {"PAUSE": "0.02"}}
+KILLERS = """
+def killer(x):
+    if x[0] > 2:
+        os._exit(9)
+    return x[0]
+
+def head(x):
+    return x[0]
+
+def unlucky(x):
+    if x[0] > 2 and not os.path.exists("struck"):
+        open("struck", "w").close()
+        os.kill(os.getpid(), 9)
+    return x[0]
+"""
+
+
+def assert_recovers(workspace):
+    rows = workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT)
+    redone = workspace.calls("slow")
+    assert_same_rows(rows, workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT, output="calm"))
+    return redone
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("backend", ["joblib", "dask"])
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_loses_only_the_last_seconds_and_leaves_no_worker(workspace, blow, backend):
+    run = workspace.start(*SLOW, f"backend={backend}", **PAUSED)
+    wait_for(lambda: Path("slow.calls").exists() and Path("slow.calls").stat().st_size > 250)
+    time.sleep(random.Random(blow).random())
+    workers = psutil.Process(run.pid).children(recursive=True)
+    (os.killpg if blow == signal.SIGINT else os.kill)(run.pid, blow)
+    _, err = run.communicate(timeout=60)
+    wait_for(lambda: not any(map(is_alive, workers)), 20)
+    if blow != signal.SIGKILL:
+        assert (run.returncode, "Traceback" in err, "Finished work is kept" in err) == (128 + blow, False, True), err
+    # Each of two workers loses a task of at most 1.5 seconds.
+    assert assert_recovers(workspace) <= COUNT + 2 * 76
+
+
+def test_kills_at_random_moments(workspace):
+    began = time.monotonic()
+    workspace.command(*SLOW, "output=timed")
+    whole = time.monotonic() - began
+    moments = random.Random(0)
+    for _ in range(6):
+        run = workspace.start(*SLOW)
+        time.sleep(whole * moments.uniform(0.2, 1))
+        os.killpg(run.pid, moments.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT]))
+        run.communicate(timeout=60)
+    assert_recovers(workspace)
+
+
+@pytest.mark.parametrize("backend", ["joblib", "dask"])
+def test_a_killed_worker_is_replaced(workspace, backend):
+    workspace.add(KILLERS)
+    done = workspace.command(*WORDS, "estimators=mine.unlucky", "replications=300", "jobs=2", f"backend={backend}")
+    assert (done.returncode, Path("struck").exists()) == (0, True), done.stderr
+    workspace.run(estimators="mine.unlucky", replications=300, output="calm")
+    assert_same_rows("out", "calm")
+
+
+@pytest.mark.parametrize("words", [["jobs=1"], ["jobs=2"], ["jobs=2", "backend=dask"]])
+def test_an_estimator_that_kills_its_process_is_named_and_the_others_finish(workspace, words):
+    workspace.add(KILLERS)
+    done = workspace.command(*WORDS, "estimators=mine.killer,mine.head", "replications=300", *words)
+    rows = pd.read_parquet("out/replications.parquet").set_index(["estimator", "replication"])
+    assert done.returncode == 1
+    replication = int(done.stderr.split("killer killed its process at Shifted shift=0 n=5, replication ")[1].split(",")[0])
+    assert rows.loc[("head", replication), "estimate"] > 2
+    assert rows.loc["head", "estimate"].count() == 300
+    assert "killed its process" in rows.loc[("killer", replication), "error"]
+
+
+@pytest.mark.parametrize("room", [100, 3000, 14_000])
+def test_a_full_disk(workspace, room):
+    import resource
+
+    done = workspace.command(*SLOW, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+    assert (done.returncode, "No space is left" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert_recovers(workspace)
+
+
+def test_two_runs_cannot_share_a_folder(workspace):
+    first = workspace.start(*SLOW, **PAUSED)
+    wait_for(Path("slow.calls").exists)
+    first.send_signal(signal.SIGSTOP)
+    second = workspace.command(*SLOW, "seed=1")
+    first.send_signal(signal.SIGCONT)
+    first.communicate(timeout=120)
+    assert (first.returncode, second.returncode) == (0, 2)
+    assert "Another run is using out" in second.stderr
+    assert assert_recovers(workspace) == COUNT
