@@ -5,6 +5,7 @@ and modules that it names. Comments, layout and unrelated functions therefore ch
 the built-in methods count by their release.
 """
 
+import copyreg
 import functools
 import hashlib
 import io
@@ -183,7 +184,8 @@ def _object_parts(value: Any) -> tuple[Any, ...]:
         # A library's decorator, such as lru_cache or numba's: its own state is only a cache.
         return kind, value.__wrapped__, repr(getattr(value, "targetoptions", None))
     try:
-        recipe = (value.__name__,) if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(kind)
+        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
     except Exception:
         raise _Opaque(f"it uses a {kind.__name__}, which cannot be inspected") from None
     if isinstance(value, np.ufunc) and "vectorized" in value.__name__:
