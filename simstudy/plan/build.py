@@ -15,7 +15,7 @@ from simstudy.plan.methods import Method, make_methods
 FIELDS = ("estimate", "se", "lower", "upper", "p_value")
 ROW_COLUMNS = ("scenario", "estimand", "estimator", "replication", "error", "warning", *FIELDS)
 SUMMARY_COLUMNS = ("metric", "measure", "value", "mcse", "used", "attempted")
-COMPARISON_COLUMNS = ("failure_rate", "rank", "standing", "versus", "difference")
+COMPARISON_COLUMNS = ("failure_rate", "rank", "standing", "versus", "versus_failure_rate", "difference")
 DEFAULT_CURVE_METRIC = Entry("levy")
 
 
