@@ -9,6 +9,7 @@ from simstudy.report.text import latex_text, markdown_text
 # What an article's page holds in \footnotesize, in characters and in lines.
 _PAGE_WIDTH, _PAGE_LINES = 84, 44
 _GAP = 2
+_WIDE = re.compile(r"[^a-ln-vx-z0-9 .,()\[\]†-]")
 _WIDEST_LABEL = 28
 # LaTeX can hold only so many floats that it has not yet placed.
 _FLOATS_BETWEEN_FLUSHES = 6
@@ -28,7 +29,10 @@ def _markdown_entry(entry: Entry) -> str:
 
 def latex_table(table: Table) -> str:
     """One float, or several where the table is wider or longer than a page."""
-    natural = table.widths()
+    natural = [
+        max(map(_set_width, {name, *(row[column].plain() for row in table.rows)}))
+        for column, name in enumerate(table.header)
+    ]
     widths = [min(width, _WIDEST_LABEL) for width in natural]
     lines_in_row = max(math.ceil(width / _WIDEST_LABEL) for width in natural) or 1
     step = max(1, _PAGE_LINES // lines_in_row)
@@ -46,6 +50,13 @@ def latex_table(table: Table) -> str:
             flush = "\\clearpage\n" * (len(floats) % _FLOATS_BETWEEN_FLUSHES == _FLOATS_BETWEEN_FLUSHES - 1)
             floats.append(_latex_float(latex_text(caption.strip()), alignment, header, rows) + flush)
     return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
+
+
+def _set_width(text: str) -> int:
+    """In widths of a digit. Capitals and signs are wider, and other scripts may be set as code points."""
+    if not _WIDE.search(text):
+        return len(text)
+    return len(text) + len(_WIDE.findall(text)) // 2 + 1 + 10 * latex_text(text).count("U+")
 
 
 def _alignment(width: int, is_label: bool) -> str:

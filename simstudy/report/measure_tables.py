@@ -18,7 +18,7 @@ def measure_tables(results: Results) -> list[Table]:
     is_rate = rows["measure"] == "failure_rate"
     tables = []
     for metric, of_metric in rows[~is_rate].groupby("metric", sort=False):
-        measures = set(of_metric["measure"])
+        measures = set(of_metric["measure"].unique())
         for measure, figures in of_metric.groupby("measure", sort=False):
             if measure != "sd" or "empirical_se" not in measures:  # they are the same figure
                 title = f"{metric}: {measure_name(measure)}"

@@ -39,13 +39,6 @@ class Table:
     details: tuple[str, ...] = ()
     """The columns that the terminal leaves out."""
 
-    def widths(self) -> list[int]:
-        """The length of each column's longest text."""
-        return [
-            max([len(name), *(len(row[column].plain()) for row in self.rows)])
-            for column, name in enumerate(self.header)
-        ]
-
     def panels(self, widths: list[int], room: int) -> list[list[int]]:
         """Groups of columns that fit the room, each starting with the label columns."""
         labels = list(range(self.label_columns))

@@ -2,17 +2,15 @@
 
 import shutil
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 
-import pandas as pd
-
 from simstudy.report.exhibits import exhibit_tables
-from simstudy.report.measure_tables import by_estimator, label_columns, marked_summary
+from simstudy.report.measure_tables import by_estimator, marked_summary
 from simstudy.report.table_model import TIED_MARK, Entry, Table
-from simstudy.report.text import measure_name, terminal_text
-from simstudy.store.manifest import Manifest
+from simstudy.report.text import cell_label, measure_name, terminal_text
 from simstudy.summarise.frames import key_columns
-from simstudy.summarise.results import Results, leading_measures
+from simstudy.summarise.results import Results, headline_rows
 
 _BEST_MARK = "*"
 _GAP = 2
@@ -24,22 +22,18 @@ _MOST_LINES = 60
 def headline(results: Results, *, width: int | None = None) -> str:
     """The leading measures and the study's own tables, at most `width` wide (by default, the terminal's)."""
     width = max(40, width or shutil.get_terminal_size((110, 24)).columns)
-    manifest = results.run.manifest
     blocks: list[str] = []
     entries: list[Entry] = []
     omitted = []
-    for metric, rows in marked_summary(results).groupby("metric", sort=False):
-        for measure in leading_measures(set(rows["measure"])):
-            title = f"{metric}: {measure_name(measure)}"
-            if sum(block.count("\n") + 2 for block in blocks) > _MOST_LINES / 2:
-                omitted.append(title)
-                continue
-            table, cells = _first_cells(title, rows[rows["measure"] == measure], manifest)
-            blocks.append(terminal_table(table, width, total_rows=cells))
+    for table, total_rows in _leading_tables(results):
+        if sum(block.count("\n") + 2 for block in blocks) > _MOST_LINES / 2:
+            omitted.append(table.title)
+        else:
+            blocks.append(terminal_table(table, width, total_rows=total_rows))
             entries += [entry for row in table.rows for entry in row]
     blocks.append(_wrapped(_legend(entries, omitted), width))
-    blocks += [terminal_table(table, width) for table in map(_brief, exhibit_tables(results)) if table.header]
-    return "\n\n".join(blocks)
+    exhibits = map(_brief, exhibit_tables(results))
+    return "\n\n".join(blocks + [terminal_table(table, width) for table in exhibits if table.header])
 
 
 def terminal_table(table: Table, width: int, *, total_rows: int | None = None) -> str:
@@ -58,11 +52,19 @@ def terminal_table(table: Table, width: int, *, total_rows: int | None = None) -
     return f"{_wrapped(table.title, width)}\n" + "\n\n".join(blocks) + ending
 
 
-def _first_cells(title: str, rows: pd.DataFrame, manifest: Manifest) -> tuple[Table, int]:
-    """The table of the first few cells, and the number of all cells."""
-    cell = rows.groupby(key_columns(manifest), sort=False, dropna=False).ngroup()
-    labels = label_columns(manifest)
-    return by_estimator("", title, rows[cell < _MOST_CELLS], manifest, labels=labels), cell.nunique()
+def _leading_tables(results: Results) -> Iterator[tuple[Table, int | None]]:
+    """Tables of the first few cells, each with the number of rows that it would have in full."""
+    manifest = results.run.manifest
+    keys = key_columns(manifest)
+    rows = headline_rows(marked_summary(results))
+    rows = rows.assign(measure=rows["metric"] + ": " + rows["measure"].map(measure_name))
+    if len(manifest.cells) == 1:
+        labels = ["estimand"] * manifest.has_estimand_column + ["measure"]
+        yield by_estimator("", cell_label(manifest.cells[0].labels), rows, manifest, labels=labels), None
+        return
+    for title, figures in rows.groupby("measure", sort=False):
+        cell = figures.groupby(keys, sort=False, dropna=False).ngroup()
+        yield by_estimator("", title, figures[cell < _MOST_CELLS], manifest), cell.nunique()
 
 
 def _brief(table: Table) -> Table:

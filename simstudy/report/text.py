@@ -50,7 +50,7 @@ def label_text(value: Any) -> str:
     """One label of a cell: 2.0 reads 2, and a parameter that the cell lacks is empty."""
     if pd.isna(value):
         return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def cell_label(labels: Mapping[str, Any], columns: list[str] | None = None) -> str:

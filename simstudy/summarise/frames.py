@@ -25,9 +25,6 @@ RANKING |= {"rank": int, "standing": str}
 DIFFERENCES = _PAIR
 COMPARISON = {**_PAIR, "failure_rate": float, "versus_failure_rate": float}
 
-# No parameter or size may take one of these names.
-RESERVED = frozenset({"estimand", *SUMMARY, *RANKING, *COMPARISON})
-
 
 @dataclass(frozen=True)
 class Summaries:

@@ -83,7 +83,7 @@ class Results:
         """The leading measures, with a column for each estimator."""
         manifest = self.run.manifest
         keys = [*key_columns(manifest), "metric"]
-        rows = headline_rows(self.summary, keys)
+        rows = headline_rows(with_failure_rates(self.summary, keys))
         shown: dict[tuple, dict[str, str]] = {}
         labels = rows[[*keys, "measure"]].astype(object).fillna("").itertuples(index=False, name=None)
         figures = rows[["estimator", "value", "mcse", "failure_rate"]].itertuples(index=False, name=None)
@@ -101,13 +101,12 @@ def with_failure_rates(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return summary.merge(rates.rename(columns={"value": "failure_rate"}), on=on, how="left")
 
 
-def headline_rows(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The summary's rows for the measures that a reader wants first, with failure rates beside them."""
-    rows = with_failure_rates(summary, keys)
+def headline_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a summary's rows, those of the measures that a reader wants first."""
     leading = [
         (metric, measure)
         for metric, measures in rows.groupby("metric", sort=False)["measure"]
-        for measure in leading_measures(set(measures))
+        for measure in leading_measures(set(measures.unique()))
     ]
     return rows[pd.MultiIndex.from_frame(rows[["metric", "measure"]]).isin(leading)]
 
