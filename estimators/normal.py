@@ -13,10 +13,10 @@ PIVOT = 4.0
 # Adding this rounds a number to an integer, which is then found in the sum's lowest bits.
 ROUNDER = 1.5 * 2.0**52
 LOG_TWO = math.log(2)
-EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
 
 
-def _tail_polynomial() -> tuple[float, ...]:
+def _tail_polynomial() -> np.ndarray:
     """Coefficients, highest first, of (z + PIVOT) Φ(−z) exp(z²/2) in w = (z − PIVOT)/(z + PIVOT)."""
     z = np.linspace(0, math.sqrt(UNDERFLOW), 400) ** 2
     z = np.ldexp(np.round(np.ldexp(z / math.sqrt(2), 20)), -20)  # so that its square is exact
@@ -25,7 +25,7 @@ def _tail_polynomial() -> tuple[float, ...]:
     w, target = (z - PIVOT) / (z + PIVOT), (z + PIVOT) * scaled_tail
     series = chebyshev.chebfit(w, target, 21)
     series += chebyshev.chebfit(w, target - chebyshev.chebval(w, series), 21)
-    return tuple(chebyshev.cheb2poly(series)[::-1].tolist())
+    return chebyshev.cheb2poly(series)[::-1].copy()
 
 
 TAIL_SERIES = _tail_polynomial()

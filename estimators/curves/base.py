@@ -1,13 +1,16 @@
 """What every kind of curve shares: evaluation, indexing, failures and areas."""
 
+import itertools
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.curves.quadrature import integrate, panel_edges
 from estimators.errors import EstimationError
+
+Result = TypeVar("Result")
 
 
 class Curve:
@@ -37,11 +40,12 @@ class Curve:
         raise NotImplementedError
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        """The heights of row `rows[i]` at the rates `t[i]`, for a 2-D t."""
+        """The heights of row `rows[i]` at the rates `t[i]`, for a 2-D t and rows in rising order."""
         heights = np.empty(t.shape)
-        for row in np.unique(rows):
-            own = rows == row
-            heights[own] = self[row : row + 1].heights(t[own].ravel()).reshape(-1, t.shape[1])
+        starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
+        for start, stop in itertools.pairwise(starts):
+            alone = self[rows[start] : rows[start] + 1]
+            heights[start:stop] = alone.heights(t[start:stop].ravel()).reshape(-1, t.shape[1])
         return heights
 
     def areas(self, up_to: float) -> np.ndarray:
@@ -88,6 +92,16 @@ class Curve:
             values[rows] = compute(self[rows]).reshape(len(rows), *shape)
         return values
 
+    def remembered(self, compute: Callable[[Self], Result]) -> Result:
+        """`compute(self)`, found once. A true curve meets every block, and a block meets every metric."""
+        memory = vars(self).setdefault("_memory", {})
+        if compute not in memory:
+            memory[compute] = compute(self)
+        return memory[compute]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_memory"}
+
     def __len__(self) -> int:
         if not self.is_block:
             raise TypeError("a single curve has no rows")
@@ -110,7 +124,7 @@ class Curve:
 
     def _taken(self, rows: Any, error: np.ndarray | None) -> Self:
         taken = object.__new__(type(self))
-        vars(taken).update(vars(self), error=error)
+        vars(taken).update(self.__getstate__(), error=error)
         for name in self.row_fields:
             values = np.asarray(getattr(self, name))[rows]
             setattr(taken, name, np.ascontiguousarray(values) if np.ndim(values) else values)

@@ -1,4 +1,4 @@
-"""Curves of two step or piecewise-linear distribution functions."""
+"""The empirical curve, read straight from the sorted scores."""
 
 from typing import ClassVar
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from estimators.compiled import kernel
 from estimators.curves.base import Curve
-from estimators.curves.polyline import Polyline
+from estimators.curves.polyline import ON_A_JUMP, Polyline
+from estimators.curves.tracing import trace
 
 
 class EmpiricalCurve(Polyline):
@@ -18,7 +19,10 @@ class EmpiricalCurve(Polyline):
         Curve.__init__(self, len(controls))
         self.controls, self.cases = controls, cases
 
-    def polyline(self) -> Polyline:
+    def _polyline(self) -> Polyline:
+        return self.remembered(EmpiricalCurve._traced)
+
+    def _traced(self) -> Polyline:
         block = self.as_block()
         vertices = trace(block.controls, block.cases, linear_controls=False, linear_cases=False)
         vertices.error = block.error
@@ -26,65 +30,105 @@ class EmpiricalCurve(Polyline):
 
     @property
     def fpr(self) -> np.ndarray:  # type: ignore[override]
-        return self.polyline().fpr
+        return self._polyline().fpr
 
     @property
     def tpr(self) -> np.ndarray:  # type: ignore[override]
-        return self.polyline().tpr
+        return self._polyline().tpr
 
     def heights(self, t: np.ndarray) -> np.ndarray:
-        return self.polyline().heights(t)
+        heights = np.empty((len(self), len(t)))
+        _heights(self.controls, self.cases, t, heights)
+        heights[:, np.flatnonzero(t + ON_A_JUMP >= 1)] = 1.0
+        return heights
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        return self.polyline().heights_at(rows, t)
+        return self._polyline().heights_at(rows, t)
 
     def areas(self, up_to: float) -> np.ndarray:
-        return self.polyline().areas(up_to)
-
-
-def trace(controls: np.ndarray, cases: np.ndarray, *, linear_controls: bool, linear_cases: bool) -> Polyline:
-    """The path of (1 − F(c), 1 − G(c)) as c falls. F and G are given by sorted knots, one row a curve.
-
-    A step function rises by 1/k at each of its k knots, a linear one by 1/k between each two of its k + 1.
-    """
-    width = controls.shape[1] + cases.shape[1] + 1
-    if linear_controls != linear_cases:
-        width += (cases if linear_controls else controls).shape[1]
-    fpr, tpr = np.ones((2, len(controls), width))
-    _trace(controls, cases, int(linear_controls), int(linear_cases), fpr, tpr)
-    return Polyline.unchecked(fpr, tpr)
+        if up_to < 1:
+            return self._polyline().areas(up_to)
+        areas = np.empty(len(self))
+        _mann_whitney(self.controls, self.cases, areas)
+        return areas
 
 
 @kernel
-def _trace(
-    x: np.ndarray, y: np.ndarray, linear_x: int, linear_y: int, fpr: np.ndarray, tpr: np.ndarray
-) -> None:
+def _heights(x: np.ndarray, y: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
+    m, n = x.shape[1], y.shape[1]
+    # Each rate has one control as its threshold, the same in every row. Neighbours often share it.
+    ranks, query_of, queries = np.empty(len(t), np.uint64), np.empty(len(t), np.uint64), 0
+    for index in range(len(t)):
+        rank = max(0, m - 1 - int(m * (t[index] + ON_A_JUMP)))
+        if queries == 0 or rank != np.int64(ranks[queries - 1]):
+            ranks[queries] = rank
+            queries += 1
+        query_of[index] = queries - 1
+    thresholds, places, above = np.empty(queries), np.empty(queries, np.uint64), np.empty(queries)
     for row in range(len(x)):
-        fpr[row, 0] = tpr[row, 0] = 0.0
-        vertex, i, j = 0, x.shape[1], y.shape[1]
-        while i or j:
-            score = x[row, i - 1] if j == 0 or (i and x[row, i - 1] > y[row, j - 1]) else y[row, j - 1]
-            i, x_above, x_from = _pass_score(x, row, i, score, linear_x)
-            j, y_above, y_from = _pass_score(y, row, j, score, linear_y)
-            vertex += x_above > fpr[row, vertex] or y_above > tpr[row, vertex]
-            fpr[row, vertex], tpr[row, vertex] = x_above, y_above
-            vertex += x_from > x_above or y_from > y_above
-            fpr[row, vertex], tpr[row, vertex] = x_from, y_from
+        controls, cases, values = x[row], y[row], heights[row]
+        for query in range(queries):
+            thresholds[query], places[query] = controls[ranks[query]], 0
+        # The binary searches advance together and without branches, so that they overlap in the processor.
+        span = n
+        while span > 1:
+            half = np.uint64(span >> 1)
+            for query in range(queries):
+                places[query] += half * np.uint64(cases[places[query] + half] <= thresholds[query])
+            span -= span >> 1
+        tied = False
+        for query in range(queries):
+            case = cases[places[query]]
+            above[query] = (n - np.int64(places[query]) - (case <= thresholds[query])) / n
+            tied |= case == thresholds[query]
+        for index in range(len(t)):
+            values[index] = above[query_of[index]]
+        if tied:
+            _cross_ties(controls, cases, t, thresholds, query_of, values)
 
 
-@kernel(forceinline=True)
-def _pass_score(
-    knots: np.ndarray, row: int, left: int, score: float, linear: int
-) -> tuple[int, float, float]:
-    """From the count of knots up to `score`: the count below it, the mass above it, and that from it up."""
-    count, below = knots.shape[1], left
-    while below and knots[row, below - 1] == score:
-        below -= 1
-    above, reached = float(count - left), float(count - below - linear)
-    if linear and below == left:
-        if left == count:
-            reached = 0.0
-        elif left:
-            reached += (knots[row, left] - score) / (knots[row, left] - knots[row, left - 1])
-        above = reached
-    return below, above / (count - linear), reached / (count - linear)
+@kernel
+def _cross_ties(
+    x: np.ndarray,
+    y: np.ndarray,
+    t: np.ndarray,
+    thresholds: np.ndarray,
+    query_of: np.ndarray,
+    heights: np.ndarray,
+) -> None:
+    """Add the rise along the straight line that crosses a score which both groups have."""
+    score, start, slope = np.nan, 0.0, 0.0
+    for index in range(len(t)):
+        if thresholds[query_of[index]] != score:
+            score = thresholds[query_of[index]]
+            (x_below, x_up_to), (y_below, y_up_to) = _counts(x, score), _counts(y, score)
+            start = (len(x) - x_up_to) / len(x)
+            slope = (y_up_to - y_below) / len(y) * len(x) / (x_up_to - x_below)
+        heights[index] += slope * max(0.0, t[index] - start)
+
+
+@kernel
+def _counts(scores: np.ndarray, score: float) -> tuple[int, int]:
+    """How many of the sorted scores are below `score`, and how many are at most that."""
+    below, up_to, span = 0, 0, len(scores)
+    while span > 1:
+        half = span >> 1
+        below += half * (scores[below + half] < score)
+        up_to += half * (scores[up_to + half] <= score)
+        span -= half
+    return below + (scores[below] < score), up_to + (scores[up_to] <= score)
+
+
+@kernel
+def _mann_whitney(x: np.ndarray, y: np.ndarray, areas: np.ndarray) -> None:
+    m, n = x.shape[1], y.shape[1]
+    for row in range(len(x)):
+        twice = below = up_to = 0
+        for case in y[row]:
+            while below < m and x[row, below] < case:
+                below += 1
+            up_to = max(up_to, below)
+            while up_to < m and x[row, up_to] == case:
+                up_to += 1
+            twice += below + up_to
+        areas[row] = twice / (2 * m * n)

@@ -35,3 +35,11 @@ def as_curve(function: Callable[[Any], Any]) -> Curve:
     if not callable(function):
         raise TypeError(f"a curve must be a function of t, got {type(function).__name__}")
     return FunctionCurve(function)
+
+
+def true_curve(function: Callable[[Any], Any]) -> Curve:
+    """Like `as_curve`, for the one curve that estimates are measured against."""
+    curve = as_curve(function)
+    if curve.is_block:
+        raise ValueError("the truth must be a single curve, not a block; the estimate comes first")
+    return curve
