@@ -1,0 +1,1 @@
+"""`simstudy fit`: every ROC estimator on one sample of controls and cases."""

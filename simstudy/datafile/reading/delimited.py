@@ -1,0 +1,117 @@
+"""CSV and TSV files, as Excel, R and pandas write them."""
+
+import csv
+import io
+import itertools
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from simstudy.datafile.reading.header import HEAD_ROWS, Rows, find_header
+from simstudy.datafile.reading.numbers import implied_decimal
+from simstudy.datafile.reading.table import Column, ReadOptions, Table, without_blank_rows
+from simstudy.errors import DataError
+
+DELIMITERS = (",", ";", "\t", "|")
+BLOCK_BYTES = 2**24
+
+
+def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
+    with io.TextIOWrapper(pa.input_stream(path), options.encoding, newline="") as file:
+        lines = list(itertools.islice(file, (options.header_row or 0) + 2 * HEAD_ROWS))
+    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
+    given = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
+    readings = {mark: _parse(lines, mark) for mark in ([given] if given else DELIMITERS)}
+    heads = {mark: [cells for cells, _ in rows] for mark, rows in readings.items()}
+    delimiter, index = find_header(heads, wanted, options.header_row, source=path.name, choice="delimiter")
+
+    header, lines_above = readings[delimiter][index]
+    body = [cells for cells in heads[delimiter][index + 1 :] if "".join(cells).strip()]
+    if not body:
+        return Table(path.name, [])
+    # R gives its row names no header. Between commas, only their quotes tell them from a decimal comma.
+    row_names = delimiter != "," or "".join(lines[lines_above:]).lstrip().startswith('"')
+    names = _names([name.strip() for name in header], body, row_names)
+    cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
+    decimal = options.decimal or implied_decimal(body, usual=None if delimiter == ";" else ".")
+    columns = zip(names, cells, strict=True)
+    return Table(path.name, [Column(*column, rows, decimal, bool(options.decimal)) for column in columns])
+
+
+def _parse(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
+    """Each row's cells, and the number of its last line. A row too long to be a header ends the list."""
+    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
+    try:
+        for cells in reader:
+            rows.append((cells, reader.line_num))
+    except csv.Error:
+        pass
+    return rows
+
+
+def _names(header: list[str], body: Rows, row_names: bool) -> list[str]:
+    """The header, fitted to rows that end in more or fewer empty cells, or start with R's row names."""
+    width = statistics.mode(map(len, body))
+    if not any(header[width:]) and not any(cell.strip() for cells in body for cell in cells[len(header) :]):
+        return (header + [""] * width)[:width]
+    if row_names and width == len(header) + 1 and len({cells[0] for cells in body}) == len(body):
+        return ["", *header]
+    return header
+
+
+def _read_body(
+    path: Path, width: int, delimiter: str, encoding: str, lines_above: int, first_row: int
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """Every cell as text, since only a whole column shows what its numbers mean; and the rows' numbers."""
+    blank: list[int] = []
+    faults: list[str] = []
+
+    def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
+        offset = row.number - lines_above - 1
+        if not row.text.replace(delimiter, "").strip():
+            blank.append(offset)
+            return "skip"
+        faults.append(
+            f"Row {first_row + offset} of {path.name} has {row.actual_columns} cells where the header has "
+            f"{width}: {row.text[:60]!r}. Mend or remove it; a value that holds {delimiter!r} needs quotes."
+        )
+        return "error"
+
+    keys = [str(i) for i in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            path,
+            # pyarrow numbers the rows only when it reads them on one thread.
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=BLOCK_BYTES,
+                skip_rows=lines_above,
+                column_names=keys,
+                encoding=encoding,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_odd_row,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if faults:
+            raise DataError(faults[0]) from None
+        raise (UnicodeError() if "invalid UTF8" in str(error) else error) from None
+    rows = first_row + np.delete(np.arange(len(table) + len(blank)), blank)
+    # A quote that is never closed takes the rest of the file into the last cell, and pyarrow allows that.
+    last = (table[-1][-1].as_py() if len(table) else None) or ""
+    if any(line.count(delimiter) == width - 1 for line in last.splitlines()[1:]):
+        raise DataError(
+            f"Row {rows[-1]} of {path.name} opens a quote that is never closed. Close or remove it."
+        )
+    return without_blank_rows(table.columns, rows)

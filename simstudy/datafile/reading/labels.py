@@ -1,0 +1,88 @@
+"""A column of labels as controls and cases. Which label marks the cases is never guessed."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simstudy.datafile.reading.numbers import MISSING, PADDING
+from simstudy.datafile.reading.table import Column, folded
+from simstudy.errors import DataError, suggest
+
+CONVENTIONS = (("0", "1"), ("false", "true"))
+LISTED = 5
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The two labels as the file spells them, and masks of their rows. A missing label is in neither."""
+
+    control: str
+    case: str
+    is_control: np.ndarray
+    is_case: np.ndarray
+
+
+def groups(column: Column, positive: object | None) -> Groups:
+    try:
+        text = column.cells.cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        raise DataError(
+            f"Column {column.name!r} holds {column.cells.type}, which cannot be labels."
+        ) from None
+    distinct = pc.unique(text)
+    codes = pc.index_in(text, distinct).to_numpy()
+    spelling: dict[str, str] = {}
+    members: dict[str, list[int]] = {}
+    for code, label in enumerate(distinct.to_pylist()):
+        key = _key(label)
+        if key not in MISSING:
+            spelling.setdefault(key, label.strip(PADDING))
+            members.setdefault(key, []).append(code)
+        if len(members) > LISTED:
+            break
+    masks = {key: np.isin(codes, own) for key, own in members.items()}
+    if len(masks) > 2:
+        raise DataError(_too_many(column, spelling, masks))
+    case = _case(column.name, spelling, positive)
+    (control,) = spelling.keys() - {case}
+    return Groups(spelling[control], spelling[case], masks[control], masks[case])
+
+
+def _key(label: str) -> str:
+    """Case and spaces make no new label, and neither does writing 1 as 1.0."""
+    return re.sub(r"^([+-]?\d+)[.,]0+(e\+?0+)?$", r"\1", folded(label.strip(PADDING)))
+
+
+def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:
+    """The cases' key, once it is certain that both groups are there."""
+    if not spelling:
+        raise DataError(f"There are no controls and no cases: column {name!r} is empty.")
+    labels = " and ".join(map(repr, spelling.values()))
+    convention = next((pair for pair in CONVENTIONS if spelling.keys() <= set(pair)), None)
+    if positive is not None:
+        case = _key(str(positive))
+    elif convention:
+        case = convention[1]
+    elif len(spelling) == 2:
+        raise DataError(f"Column {name!r} holds {labels}. Say which marks the cases with --positive.")
+    else:
+        raise DataError(f"There are no cases, or no controls: column {name!r} holds only {labels}.")
+    if len(spelling) == 1:
+        empty = "controls" if case in spelling else "cases"
+        raise DataError(f"There are no {empty}: column {name!r} holds only {labels}.")
+    if case not in spelling:
+        remedy = suggest(str(positive), spelling.values())
+        raise DataError(f"There are no cases: column {name!r} never holds {str(positive)!r}. {remedy}")
+    return case
+
+
+def _too_many(column: Column, spelling: dict[str, str], masks: dict[str, np.ndarray]) -> str:
+    keys = sorted(masks, key=lambda key: -masks[key].sum())
+    listed = ", ".join(repr(spelling[key][:40]) for key in keys[:LISTED]) + ", …" * (len(keys) > LISTED)
+    return (
+        f"Column {column.name!r} must hold two labels, but has {listed}: "
+        f"{column.cite(masks[keys[2]].argmax())}. Relabel or remove the rows of the others."
+    )

@@ -1,0 +1,105 @@
+"""A file's columns before they are understood, and the options that say how to read it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simstudy.errors import DataError, suggest
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What a file may leave open. Rows are numbered from 1, as in a spreadsheet."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.header_row is not None and self.header_row < 1:
+            raise DataError(f"--header-row must be at least 1, got {self.header_row}")
+        if self.decimal not in (None, ".", ","):
+            raise DataError(f"--decimal must be '.' or ',', got {self.decimal!r}")
+        if self.delimiter is not None and not re.fullmatch(r"tab|\\t|[\t !#-~]", self.delimiter):
+            raise DataError(f"--delimiter must be one ASCII character or 'tab', got {self.delimiter!r}")
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's cells, with each one's row number in the file.
+
+    `decimal` is the mark that the rest of the file implies, if any; `decimal_given` if the user stated it.
+    """
+
+    name: str
+    cells: pa.ChunkedArray
+    rows: np.ndarray = field(repr=False)
+    decimal: str | None = "."
+    decimal_given: bool = False
+
+    def cite(self, index: int | np.integer) -> str:
+        """Like `row 7 holds 'high'`."""
+        text = str(self.cells[int(index)].as_py()).strip()
+        return f"row {self.rows[index]} holds {text[:40] + '…' * (len(text) > 40)!r}"
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    columns: list[Column]
+
+    def __post_init__(self) -> None:
+        if not len(self):
+            raise DataError(f"{self.source} has no rows of data.")
+
+    def __len__(self) -> int:
+        return len(self.columns[0].rows) if self.columns else 0
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[position(name, [column.name for column in self.columns], self.source)]
+
+
+def folded(text: str) -> str:
+    """Text without the differences that are slips of typing: letter case, stray spaces, Unicode forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def position(name: str, names: Sequence[str], source: str) -> int:
+    """Where `name` stands among a header's names. An exact match goes before a folded one."""
+    found = [i for i, other in enumerate(names) if other == name]
+    found = found or [i for i, other in enumerate(names) if folded(other) == folded(name)]
+    if not found:
+        raise DataError(f"{source} has no column {name!r}. {suggest(name, filter(None, names))}")
+    if len(found) > 1:
+        first, second = found[0] + 1, found[1] + 1
+        raise DataError(f"Columns {first} and {second} of {source} are both named {name!r}. Rename one.")
+    return found[0]
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def without_blank_rows(
+    columns: list[pa.ChunkedArray], rows: np.ndarray
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """Blank rows are layout, not data, so they are not counted among the rows with a missing value."""
+    blank = np.ones(len(rows), bool)
+    for cells in columns:
+        empty = (
+            pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True)
+            if is_text(cells)
+            else cells.is_null()
+        )
+        blank &= empty.to_numpy()
+        if not blank.any():
+            return columns, rows
+    keep = pa.array(~blank)
+    return [cells.filter(keep) for cells in columns], rows[~blank]

@@ -1,0 +1,60 @@
+"""The figures of `screen`."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simstudy.datafile.drawing import GUIDE, Vertices, short, unit_square
+from simstudy.datafile.screening.prediction import Errors
+from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
+
+LEGEND_COLUMNS = 3
+
+
+def roc_axes(axes: Axes, title: str) -> None:
+    unit_square(
+        axes, title=title, xlabel="share of high targets passed", ylabel="share of low targets passed"
+    )
+
+
+def bridge_axes(axes: Axes, title: str, ordering: str) -> None:
+    axes.axhline(0, **GUIDE)
+    axes.set(title=title, xlabel=f"share of rows, by increasing {ordering}", ylabel="height", box_aspect=1)
+
+
+@theme()
+def plot_features(curves: dict[str, dict[str, Vertices]], target: str) -> Figure:
+    """ROC_r, ROC_q and the bridge of each feature, in the order given."""
+    figure = Plot(figsize=(10.5, 3.9 + 0.2 * (len(curves) // LEGEND_COLUMNS)), layout="constrained")
+    panels = dict(zip(("roc_r", "roc_q", "bridge"), figure.subplots(1, 3), strict=True))
+    roc_axes(panels["roc_r"], "ROC_r")
+    roc_axes(panels["roc_q"], "ROC_q")
+    bridge_axes(panels["bridge"], f"Bridge of the ranks of {short(target)}", "feature")
+    entries = []
+    for place, (name, look) in enumerate(looks(curves).items(), 1):
+        for kind, axes in panels.items():
+            axes.plot(*curves[name][kind], **look.stroke)
+        entries += keys({f"{place}. {short(name)}": look.stroke})
+    add_legend(figure, entries, loc="outside lower center", ncols=LEGEND_COLUMNS)
+    return figure
+
+
+@theme()
+def plot_errors(errors: Errors) -> Figure:
+    """REC and RROC of a prediction beside those of the target's median, and its residuals' bridge."""
+    figure = Plot(figsize=(10.5, 3.9), layout="constrained")
+    rec, rroc, bridge = figure.subplots(1, 3)
+    own, median = (look.stroke for look in looks(["", "_of_median"]).values())
+    for axes, kind in ((rec, "rec"), (rroc, "rroc")):
+        axes.plot(*errors.curves[kind], **own)
+        axes.plot(*errors.curves[f"{kind}_of_median"], **median)
+    rec.set(title="REC", xlabel="absolute error", ylabel="share of rows within it", box_aspect=1)
+    rroc.set(
+        title="RROC", xlabel="sum of positive residuals", ylabel="sum of negative residuals", box_aspect=1
+    )
+    rroc.locator_params(nbins=4)
+    bridge_axes(bridge, "Bridge of the residuals", "prediction")
+    if errors.bridge:
+        bridge.plot(*errors.bridge, **own)
+    entries = keys({short(errors.name): own}) + keys({"the target's median": median})
+    add_legend(figure, entries, loc="outside lower center", ncols=2)
+    return figure
