@@ -1,9 +1,4 @@
-"""The binormal curve nearest in L² to the empirical one.
-
-On probit axes a binormal curve is a straight line, at distance d from the origin and at an angle θ:
-AUC = Φ(d) and σ = cot θ. The empirical curve is a sum of jumps, so the squared distance has derivatives
-in closed form. At each angle it has one minimum in d, which leaves a search over the angle alone.
-"""
+"""The binormal curve nearest in L² to the empirical one."""
 
 import math
 
@@ -13,12 +8,11 @@ from numpy.typing import ArrayLike
 from estimators.blocks import blockwise
 from estimators.compiled import kernel
 from estimators.curves import BinormalCurve
-from estimators.normal import normal_cdf, normal_pdf, normal_quantile
+from estimators.normal import normal_pdf, normal_quantile
+from estimators.rivals.nearest_line import STEEPEST, nearest_line
 from estimators.rivals.runs import count_runs
 from estimators.samples import prepare
 
-STEEPEST = math.pi / 2 - 1e-3
-TOLERANCE = 1e-7
 FAR = 40.0  # stands for the probit of 0 or 1
 # A slanted segment of tied scores becomes small jumps, at Gauss' nodes in pieces of its probit range.
 PROBIT_RANGE, PIECE_WIDTH, PIECE_HEIGHT = 6.0, 0.25, 1 / 32
@@ -57,7 +51,7 @@ def _fit_rows(
             if rise > 0:
                 jumps = _add_jumps(start, passed / m, rise, probits, sizes, jumps)
                 auc += rise * (1 - (start + passed / m) / 2)
-        distance[row], angle[row] = _nearest_line(probits[:jumps], sizes[:jumps], normal_quantile(auc))
+        distance[row], angle[row] = nearest_line(probits[:jumps], sizes[:jumps], normal_quantile(auc))
 
 
 @kernel
@@ -77,69 +71,3 @@ def _add_jumps(start: float, end: float, rise: float, probits: np.ndarray, sizes
     for index in range(len(NODES) * pieces):
         sizes[at + index] *= rise / total
     return at + len(NODES) * pieces
-
-
-@kernel
-def _nearest_line(probits: np.ndarray, sizes: np.ndarray, distance: float) -> tuple[float, float]:
-    """Newton's method on the angle, within a bracket."""
-    angle, low, high = math.pi / 4, 0.0, math.pi / 2
-    for _ in range(100):
-        distance, slope, curvature, drift = _best_at_angle(probits, sizes, distance, angle)
-        if slope < 0:
-            low = angle
-        else:
-            high = angle
-        step = -slope / curvature
-        if low >= STEEPEST:
-            break
-        if curvature > 0 and abs(step) < TOLERANCE:
-            return distance + drift * step, angle + step
-        if not (curvature > 0 and low < angle + step < high):
-            step = (low + high) / 2 - angle
-        angle, distance = angle + step, distance + min(max(drift * step, -1.0), 1.0)
-    return distance, angle
-
-
-@kernel
-def _best_at_angle(
-    probits: np.ndarray, sizes: np.ndarray, distance: float, angle: float
-) -> tuple[float, float, float, float]:
-    """The best d at this angle; there, the squared distance's two derivatives in θ over 2φ(d), and d's.
-
-    With p the jumps and w their positions along the line, q = √(1 + sin²θ) and k = d cos θ / q,
-    the derivatives in d and θ are 2φ(d) times Φ(k) − Σ p Φ(−w) and φ(k) sin θ / q − Σ p φ(w).
-    """
-    sine, cosine, tangent = math.sin(angle), math.cos(angle), math.tan(angle)
-    q = math.sqrt(1 + sine * sine)
-    low, high = -10.0, 10.0
-    for _ in range(100):
-        tail, moment0, moment1, moment2 = _sums(probits, sizes, distance * tangent, 1 / cosine)
-        k = distance * cosine / q
-        excess, density = normal_cdf(k) - tail, normal_pdf(k)
-        in_distance = density * cosine / q + tangent * moment0
-        step = -excess / in_distance
-        if abs(step) < TOLERANCE:
-            break
-        if excess < 0:
-            low = distance
-        else:
-            high = distance
-        distance = distance + step if low < distance + step < high else (low + high) / 2
-    k_in_angle = -2 * distance * sine / q**3
-    mixed = density * k_in_angle + distance * moment0 + tangent * moment1
-    in_angle = density * (cosine / q**3 - sine / q * k * k_in_angle) + distance * moment1 + tangent * moment2
-    slope = density * sine / q - moment0 + mixed * step
-    return distance + step, slope, in_angle - mixed * mixed / in_distance, -mixed / in_distance
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _sums(
-    probits: np.ndarray, sizes: np.ndarray, shift: float, scale: float
-) -> tuple[float, float, float, float]:
-    tail = moment0 = moment1 = moment2 = 0.0
-    for jump in range(len(sizes)):
-        w = probits[jump] * scale + shift
-        density = sizes[jump] * normal_pdf(w)
-        tail += sizes[jump] * normal_cdf(-w)
-        moment0, moment1, moment2 = moment0 + density, moment1 + density * w, moment2 + density * w * w
-    return tail, moment0, moment1, moment2

@@ -1,20 +1,21 @@
 """The normal plug-in after a Box–Cox transformation."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import exprel
 
 from estimators.blocks import blockwise
 from estimators.compiled import kernel
 from estimators.curves import BinormalCurve
-from estimators.samples import Samples, prepare
+from estimators.samples import prepare
 
 LARGEST_POWER = 5.0
 LARGEST_EXPONENT = 300.0  # squares of exp(300) are still numbers
 CLEARANCE = 0.1
 TOLERANCE = 1e-6  # of a Newton step, which leaves an error near its square
+ROUNDED_AWAY = "the scores of one group are too close together for their logarithms to differ"
 
 
 @blockwise
@@ -28,13 +29,18 @@ def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     samples = prepare(x, y, least=2, finite=True)
     logs = _positive_logs(np.hstack([samples.x, samples.y]))
     logs -= logs.mean(axis=1, keepdims=True)
-    powers = np.empty(len(logs))
-    limits = LARGEST_EXPONENT / np.maximum(np.ptp(logs, axis=1), LARGEST_EXPONENT / LARGEST_POWER)
+    powers, spans = np.empty(len(logs)), np.ptp(logs, axis=1)
+    limits = LARGEST_EXPONENT / np.maximum(spans, LARGEST_EXPONENT / LARGEST_POWER)
     _fit_powers(logs, samples.m, limits, powers)
-    logs *= exprel(powers[:, None] * logs)
-    controls, cases = (np.ascontiguousarray(group) for group in np.hsplit(logs, [samples.m]))
-    transformed = Samples(controls, cases, samples.error, samples.single)
-    return transformed.finish(BinormalCurve(*transformed.standardised()))
+    # The −1 keeps the digits of a weak power, and would swamp those of a strong one. The fit ignores it.
+    powers[powers == 0] = 1e-100
+    weak, scores = (np.abs(powers) * spans < 1)[:, None], powers[:, None] * logs
+    np.expm1(scores, out=scores, where=weak)
+    np.exp(scores, out=scores, where=~weak)
+    controls, cases = (group / powers[:, None] for group in np.hsplit(scores, [samples.m]))
+    samples.standardised()  # fails the rows without a usable spread
+    samples.fail((np.ptp(controls, axis=1) == 0) | (np.ptp(cases, axis=1) == 0), ROUNDED_AWAY)
+    return samples.finish(BinormalCurve(*replace(samples, x=controls, y=cases).standardised()))
 
 
 def _positive_logs(scores: np.ndarray) -> np.ndarray:

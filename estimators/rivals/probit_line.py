@@ -26,8 +26,8 @@ def probit_ls(x: ArrayLike, y: ArrayLike, *, fpr_range: tuple[float, float] = (0
     used = (heights > 0) & (heights < 1)
     count = used.sum(axis=1)
     flat = heights.max(axis=1, where=used, initial=0) == heights.min(axis=1, where=used, initial=1)
-    samples.fail(count < 2, "under two points of the empirical curve have a height between 0 and 1")
-    samples.fail(flat, "the empirical curve is flat wherever its height is between 0 and 1")
+    samples.fail(count < 2, "the empirical curve is between 0 and 1 at under two of the fitted rates")
+    samples.fail(flat, "the empirical curve has one height at all the fitted rates")
 
     z, w = ndtri(t) * used, ndtri(np.where(used, heights, 0.5))
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -13,7 +13,8 @@ from estimators.rivals.runs import count_runs
 from estimators.samples import prepare
 
 FAR = 1e100  # the outer cut points
-TOLERANCE = 1e-10  # of the gain that a step promises in log-likelihood, for each score
+TOLERANCE = 1e-12  # of the gain that a step promises in log-likelihood, for each score
+ROUNDING = 1e-10  # by which the log-likelihood may seem to fall, for each score
 MOST_STEPS, MOST_HALVINGS = 200, 50
 # Rows of the Newton system, whose columns are the cut points. The last three are its right-hand sides.
 DIAGONAL, BELOW, GRADIENT, WITH_A, WITH_B = range(5)
@@ -29,23 +30,35 @@ def rank_ml(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     """
     samples = prepare(x, y, least=2)
     controls, cases = samples.sorted()
-    samples.fail(~_any_inside(cases, controls), "no case lies between two controls, so σ has no estimate")
-    samples.fail(~_any_inside(controls, cases), "no control lies between two cases, so σ has no estimate")
-    a, b = np.ones((2, len(cases)))
-    _fit_rows(controls, cases, np.flatnonzero(samples.succeeded), a, b)
-    samples.fail(np.isnan(b), "the search for the likelihood's maximum did not converge")
-    return samples.finish(BinormalCurve(a / b, 1 / b))
+    cases_inside, controls_inside = _share_inside(cases, controls), _share_inside(controls, cases)
+    samples.fail(cases_inside == 0, "no case lies between two controls, so σ has no estimate")
+    samples.fail(controls_inside == 0, "no control lies between two cases, so σ has no estimate")
+    mu, sigma = np.ones((2, len(cases)))
+    _fit_rows(controls, cases, np.flatnonzero(samples.succeeded), cases_inside > controls_inside, mu, sigma)
+    samples.fail(np.isnan(sigma), "the search for the likelihood's maximum did not converge")
+    return samples.finish(BinormalCurve(mu, sigma))
 
 
-def _any_inside(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.count_nonzero((scores > others[:, :1]) & (scores < others[:, -1:]), axis=1) > 0
+def _share_inside(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return ((scores > others[:, :1]) & (scores < others[:, -1:])).mean(axis=1)
 
 
 @kernel
-def _fit_rows(x: np.ndarray, y: np.ndarray, rows: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    counts = np.empty((2, x.shape[1] + y.shape[1]))
+def _fit_rows(
+    x: np.ndarray,
+    y: np.ndarray,
+    rows: np.ndarray,
+    narrow_cases: np.ndarray,
+    mu: np.ndarray,
+    sigma: np.ndarray,
+) -> None:
+    """The groups may swap roles: on the narrower one's scale, most cut points stay put as b changes."""
+    size = x.shape[1] + y.shape[1]
+    counts = np.empty((2, size))
     for row in rows:
-        a[row], b[row] = _maximise(counts, count_runs(x[row], y[row], counts), x.shape[1] + y.shape[1])
+        first, second = (y[row], x[row]) if narrow_cases[row] else (x[row], y[row])
+        a, b = _maximise(counts, count_runs(first, second, counts), size)
+        mu[row], sigma[row] = (-a, b) if narrow_cases[row] else (a / b, 1 / b)
 
 
 @kernel
@@ -70,7 +83,7 @@ def _maximise(counts: np.ndarray, runs: int, size: int) -> tuple[float, float]:
             for cut in range(1, runs):
                 trial[cut] = cuts[cut] + share * steps[cut]
             reached = _log_likelihood(counts, trial, a + share * a_step, b + share * b_step, laws)
-            if reached >= likelihood + share * gain / 10:
+            if reached >= likelihood + share * gain / 10 - ROUNDING * size:
                 break
             share /= 2
         else:
