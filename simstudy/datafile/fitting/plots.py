@@ -23,7 +23,7 @@ CUTOFF_POINTS: dict[str, Any] = {
 @theme()
 def plot_fits(table: pd.DataFrame, cutoffs: pd.DataFrame, curves: dict[str, dict[str, Vertices]]) -> Figure:
     """A panel for each score: the smooth fits over its empirical curve, and Youden's cut-offs."""
-    figure = Plot(figsize=(9.5, 5.2 * len(curves)), layout="constrained")
+    figure = Plot(figsize=(9, 5.2 * len(curves)), layout="constrained")
     strokes = {name: look.stroke | {"linewidth": 1.1} for name, look in looks(SMOOTH).items()}
     for axes, score in zip(figure.subplots(len(curves), squeeze=False)[:, 0], curves, strict=True):
         _roc_axes(axes, short(score))
@@ -44,7 +44,7 @@ def plot_fits(table: pd.DataFrame, cutoffs: pd.DataFrame, curves: dict[str, dict
 @theme()
 def plot_scores(table: pd.DataFrame, curves: dict[str, dict[str, Vertices]]) -> Figure:
     """The empirical curves of several scores."""
-    figure = Plot(figsize=(9.5, 5.2), layout="constrained")
+    figure = Plot(figsize=(9, 5.2), layout="constrained")
     axes, styles, entries = figure.subplots(), looks(curves), []
     _roc_axes(axes, "Empirical ROC curves")
     for row in table[table["estimator"] == EMPIRICAL].itertuples():
@@ -55,7 +55,7 @@ def plot_scores(table: pd.DataFrame, curves: dict[str, dict[str, Vertices]]) -> 
 
 
 def _roc_axes(axes: Axes, title: str) -> None:
-    unit_square(axes, title=title, xlabel="false positive rate", ylabel="true positive rate")
+    unit_square(axes, title=title, xlabel="false positive rate", ylabel="true positive rate", anchor="W")
 
 
 def _label(name: str, row: Any) -> str:

@@ -14,6 +14,9 @@ RESAMPLES = 400
 LARGEST_RESAMPLE = 500  # scores of a group
 CHECKPOINTS = 250
 BAND_LEVEL = 0.95
+# Two parameters fitted to a sample come nearer to it than the true ones, by the ratio of Lilliefors's
+# critical value to Kolmogorov's.
+FITTED = 0.886 / 1.358
 
 
 class Bootstrap:
@@ -42,7 +45,7 @@ class Bootstrap:
 
 
 class Band:
-    """How far from the empirical curve the true one may lie, as a Lévy distance: a shift in both rates.
+    """How far from the empirical curve a sound fit may lie, as a Lévy distance: a shift in both rates.
 
     Distances are read at the empirical vertices, since tied scores say nothing of the curve between them.
     """
@@ -58,7 +61,7 @@ class Band:
         along, across = _rotated(fpr, tpr)
         distances = np.abs(across - np.interp(along, self._along, self._across)).max(axis=1)
         # Resamples of separated groups never differ, yet the sample cannot rule out a little overlap.
-        self.tolerance = max(float(np.quantile(distances, BAND_LEVEL)), 2 / min(sample.m, sample.n))
+        self.tolerance = FITTED * max(float(np.quantile(distances, BAND_LEVEL)), 2 / min(sample.m, sample.n))
 
     def distance(self, curve: Vertices) -> float:
         along, across = _rotated(*curve)
