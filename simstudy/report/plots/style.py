@@ -22,7 +22,9 @@ FONT_SIZE = 9
 
 # Okabe and Ito's colour-blind-safe palette, with grey for their yellow, which vanishes on white.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#000000", "#cc79a7", "#56b4e9", "#7f7f7f")
-MARKERS = ("o", "s", "^", "v", "X", "D", "P", "*", "<", ">")
+# The second ten are hollow. The thin crosses leave a marker in sight that lies beneath them.
+MARKERS = "os^vxD+*<>os^vXDP*<>"
+_MARKER_SIZES = {"o": 5, "x": 6, "+": 8, "*": 7, "X": 5.5, "P": 5.5, "D": 4}
 DASHES = (
     (),
     (4, 1.5),
@@ -103,10 +105,10 @@ class Look:
             "color": self.colour,
             "linestyle": "none",
             "marker": self.marker,
-            "markersize": {"*": 7, "X": 5.5, "P": 5.5, "D": 4}.get(self.marker, 4.5),
+            "markersize": _MARKER_SIZES.get(self.marker, 4.5),
             "markerfacecolor": "white" if self.hollow else self.colour,
             "markeredgecolor": self.colour,
-            "markeredgewidth": 0.9 if self.hollow else 0.3,
+            "markeredgewidth": 1.0 if self.hollow or self.marker in "x+" else 0.3,
         }
 
     @property
@@ -127,7 +129,7 @@ def looks(names: Iterable[str]) -> dict[str, Look]:
             colour=COLOURS[i % len(COLOURS)],
             marker=MARKERS[i % len(MARKERS)],
             dashes=DASHES[(i + 3 * (i // len(COLOURS))) % len(DASHES)],
-            hollow=i // len(MARKERS) % 2 == 1,
+            hollow=i % len(MARKERS) >= 10,
         )
         for i, name in enumerate(names)
     }

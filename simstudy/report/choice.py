@@ -1,0 +1,107 @@
+"""Which measures and plots suit a study."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from simstudy.report import plots
+from simstudy.report.plots.cells import MOST_CELLS
+from simstudy.report.plots.sizes import MOST_PANELS, default_axis, panel_rows
+from simstudy.report.plots.style import Plot
+from simstudy.report.plots.view import View, main_measure, quantities, select
+from simstudy.summarise.results import Results
+
+MOST_QUANTITIES = 8
+_MOST_PLOTS = 14
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A plot that is yet to be drawn."""
+
+    function: Callable[..., Plot]
+    view: View
+    title: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        view = self.view
+        options: dict[str, Any] = {"metric": view.metric, "measure": view.measure, "estimand": view.estimand}
+        if view.measure == "failure_rate":
+            options["estimators"] = view.estimators
+        return {name: value for name, value in options.items() if value}
+
+    @property
+    def name(self) -> str:
+        parts = [self.view.estimand, self.view.metric, self.view.measure]
+        return "_".join([*parts * (self.function is not plots.mean_curves), self.function.__name__])
+
+    @property
+    def call(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"simstudy.plots.{self.function.__name__}(results{options})"
+
+    def draw(self) -> Plot:
+        return self.function(self.view.results, **self.options)
+
+
+def leading_views(results: Results) -> list[View]:
+    """For the first few metrics and estimands, the measures that a reader wants first."""
+    manifest, views = results.run.manifest, []
+    for (estimand, metric), measures in list(quantities(results).items())[:MOST_QUANTITIES]:
+        view_of = partial(select, results, metric=metric, estimand=estimand)
+        for measure in dict.fromkeys([main_measure(measures), "bias", "coverage", "rejection"]):
+            if measure not in measures or measure == "failure_rate":
+                continue
+            view = view_of(measure=measure)
+            # Any interval gives a test, but that is of interest only if the null can be true.
+            is_test = "p_value" in manifest.fields or (view.truths == manifest.null_value).any()
+            if not np.isnan(view.value).all() and (measure != "rejection" or is_test):
+                views.append(view)
+    return views
+
+
+def choose_plots(results: Results, views: Sequence[View]) -> list[Choice]:
+    """The plots in reading order. If there are too many, the less telling ones are left out."""
+    ranked = list(_candidates(results, views))
+    kept = sorted(range(len(ranked)), key=lambda i: ranked[i][0])[:_MOST_PLOTS]
+    return [ranked[i][1] for i in sorted(kept)]
+
+
+def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, Choice]]:
+    """Each with its priority, 0 being the highest."""
+    first = next((view for view in views if view.is_ranked), None)
+    for view in views:
+        yield (2 if view.measure == "bias" else 1), _overview(view)
+        if view.is_ranked:
+            title = f"Paired differences in {view.phrase}"
+            yield (0 if view is first else 3), Choice(plots.paired_differences, view, title)
+        if view.measure == "coverage":
+            yield 2, Choice(plots.zip_plot, view, f"Zip plot of {view.phrase}")
+    for view in views:
+        if view.metric in view.manifest.metrics and results.run.curves(view.cells[len(view.cells) // 2]):
+            yield 0, Choice(plots.mean_curves, view, "Estimated curves")
+            break
+    if first is not None and np.isfinite(first.ratios_to_lowest()).any():
+        yield 0, Choice(plots.accuracy_against_time, first, f"{first.title} against time")
+    for estimand, metric in list(quantities(results))[:MOST_QUANTITIES]:
+        failures = partial(select, results, metric=metric, estimand=estimand, measure="failure_rate")
+        view = failures()
+        if failing := list(compress(view.estimators, (view.value > 0).any(axis=0))):
+            yield 0, _overview(failures(estimators=failing))
+            break
+
+
+def _overview(view: View) -> Choice:
+    """The plot that shows every cell most clearly."""
+    axis = default_axis(view)
+    panels = len(panel_rows(view, axis)) if axis else 0
+    few = len(view.cells) <= MOST_CELLS
+    # Lines are worth drawing only if they join several points and can be told apart.
+    if 0 < panels <= min(MOST_PANELS, len(view.cells) / 2) and not (few and len(view.estimators) > 10):
+        return Choice(plots.against_size, view, view.title)
+    return Choice(plots.by_cell if few else plots.nested_loop, view, view.title)
