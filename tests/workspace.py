@@ -109,5 +109,10 @@ def wait_for(condition, seconds=120):
 
 
 def assert_same_rows(first, second):
-    first, second = (pd.read_parquet(f"{each}/replications.parquet") if isinstance(each, str) else each for each in (first, second))
-    pd.testing.assert_frame_equal(first.reset_index(drop=True), second.reset_index(drop=True), check_exact=True)
+    first, second = (
+        pd.read_parquet(f"{each}/replications.parquet") if isinstance(each, str) else each
+        for each in (first, second)
+    )
+    pd.testing.assert_frame_equal(
+        first.reset_index(drop=True), second.reset_index(drop=True), check_exact=True
+    )

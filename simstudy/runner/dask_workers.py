@@ -22,6 +22,7 @@ except ImportError:
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2
+LEAVE_CTRL_C_TO_THE_PARENT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 LOCAL_SETTINGS = {
     # Unlike spawn, joblib's method does not run the user's script again in every worker.
     "distributed.worker.multiprocessing-method": "loky",
@@ -95,5 +96,6 @@ def _local_cluster(count: int, opened: contextlib.ExitStack) -> Any:
         memory_limit=None,
         silence_logs=logging.CRITICAL,
         env=ONE_THREAD,
+        preload=[LEAVE_CTRL_C_TO_THE_PARENT],
     )
     return opened.enter_context(cluster)

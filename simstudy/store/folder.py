@@ -80,7 +80,10 @@ def claimed(path: Path) -> Iterator[Folder]:
 
 
 def _refuse_others(path: Path) -> None:
-    if not path.exists() or (path / INDEX).is_file():
+    if not path.exists():
+        return
+    if (path / INDEX).is_file():
+        Index.read(path)
         return
     if not path.is_dir():
         raise FolderError(f"{path} is a file. Choose a folder with output=….")

@@ -44,7 +44,9 @@ def test_failing_on_an_awkward_sample_is_a_note(workspace, capsys):
 
 
 def test_a_study_supplies_other_kinds_of_data(workspace, capsys):
-    workspace.add("class Three:\n def draw(self, rng, n): return tuple(rng.random((3, n)))\ndef f(a, b, c): a.sort()")
+    workspace.add(
+        "class Three:\n def draw(self, rng, n): return tuple(rng.random((3, n)))\ndef f(a, b, c): a.sort()"
+    )
     workspace.write("three.yaml", "scenario: mine.Three\nsizes: 9")
     assert main(["check", "mine.f"]) == 2
     assert main(["check", "mine.f", "--study", "three.yaml"]) == 1

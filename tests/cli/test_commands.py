@@ -46,14 +46,18 @@ def test_the_printed_replay_command_gives_the_data_and_the_traceback(workspace, 
     words = shlex.split(command)[1:]
     assert main([*words, "--save", "data.csv"]) == 0
     assert "in helper" in capsys.readouterr().err
-    stored = simstudy.load("out").replications.query(f"n == 5 and estimator == 'mean' and replication == {words[-1]}")
+    stored = simstudy.load("out").replications.query(
+        f"n == 5 and estimator == 'mean' and replication == {words[-1]}"
+    )
     assert pd.read_csv("data.csv")["x"].mean() == pytest.approx(stored["estimate"].item(), rel=1e-12)
     assert main([*words, "--save", "data.csv"]) == 2
 
 
 def test_a_replay_equals_the_stored_row(workspace):
     study = {"scenario": {"_target_": "binormal", "mu": [1, 2]}, "sizes": [[10, 15]], "replications": 30}
-    rows = workspace.rows(**study, estimators=["WRE", "bayes_bootstrap"]).query("mu == 2 and replication > 22")
+    rows = workspace.rows(**study, estimators=["WRE", "bayes_bootstrap"]).query(
+        "mu == 2 and replication > 22"
+    )
     for row in rows.itertuples():
         replay = simstudy.replay("out", {"mu": 2}, estimator=row.estimator, replication=row.replication)
         np.testing.assert_equal(replay.values.get("levy", np.nan), row.levy)

@@ -103,7 +103,9 @@ def test_a_users_estimators_module_is_named(workspace, flags):
     assert "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("words", ["--help", "run --help", "list", "run scenario.sigma=0", "run estimators=EE1,EE1"])
+@pytest.mark.parametrize(
+    "words", ["--help", "run --help", "list", "run scenario.sigma=0", "run estimators=EE1,EE1"]
+)
 def test_help_and_mistakes_load_nothing_heavy(workspace, words):
     command = [sys.executable, "-X", "importtime", "-m", "simstudy", *words.split()]
     lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()

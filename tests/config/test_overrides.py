@@ -18,9 +18,9 @@ def plan_of(*words, source="paper"):
 
 def test_the_papers_design():
     plan = plan_of()
-    assert [(cell.parameters["mu"], cell.parameters["sigma"], *cell.sizes.values()) for cell in plan.cells] == [
-        (mu, 1, n, n) for mu in (0, 1, 2) for n in (10, 15, 30, 50, 100, 500)
-    ]
+    assert [
+        (cell.parameters["mu"], cell.parameters["sigma"], *cell.sizes.values()) for cell in plan.cells
+    ] == [(mu, 1, n, n) for mu in (0, 1, 2) for n in (10, 15, 30, 50, 100, 500)]
     assert [each.name for each in plan.estimators] == ["EE1", "EE2", "EE3", "EE4", "EE5", "WRE", "FE", "SFE"]
     assert [metric.name for metric in plan.metrics] == ["levy"]
 

@@ -50,7 +50,9 @@ def split(rows, name):
     ],
 )
 def test_a_bad_result_fails_its_own_row(workspace, bad, reason):
-    rows, heads = split(workspace.rows(estimators={"head": head, "f": lambda x: bad() if x[0] > 0 else x[0]}), "f")
+    rows, heads = split(
+        workspace.rows(estimators={"head": head, "f": lambda x: bad() if x[0] > 0 else x[0]}), "f"
+    )
     assert all(reason in error for error in rows["error"][heads > 0])
     assert rows["estimate"][heads > 0].isna().all()
     assert rows["estimate"][heads <= 0].equals(heads[heads <= 0])
@@ -65,7 +67,9 @@ def test_exceptions_and_warnings_are_pinned_on_the_rows_that_cause_them(workspac
             warnings.warn("low", stacklevel=1)
         return x[..., 0]
 
-    results = workspace.run(estimators=[head, simstudy.blockwise(touchy) if blockwise else touchy], replications=120)
+    results = workspace.run(
+        estimators=[head, simstudy.blockwise(touchy) if blockwise else touchy], replications=120
+    )
     rows, heads = split(results.replications, "touchy")
     assert rows["error"].notna().equals(heads > 1)
     assert rows["warning"].notna().equals(heads < -1)
@@ -85,7 +89,9 @@ def test_reasons_that_differ_in_a_number_are_tallied_together(workspace):
 
 def test_a_failed_draw_fails_every_estimator_and_is_not_repeated(workspace):
     before = workspace.rows()
-    workspace.edit("return rng.normal(self.shift, 1, n)", "x = rng.normal(0, 1, n); assert x.mean() < 0.3; return x")
+    workspace.edit(
+        "return rng.normal(self.shift, 1, n)", "x = rng.normal(0, 1, n); assert x.mean() < 0.3; return x"
+    )
     rows = workspace.rows()
     assert rows["estimate"].equals(before["estimate"].where(before["estimate"] < 0.3))
     assert set(rows["error"].dropna()) == {"scenario: AssertionError"}
@@ -95,7 +101,10 @@ def test_an_estimator_that_always_fails_is_an_error_once_the_rest_is_saved(works
     flat = simstudy.blockwise(lambda x: x.mean())
     with pytest.raises(RunError, match="flat failed on every replication: returned the wrong shape"):
         workspace.run(estimators={"flat": flat, "head": head})
-    assert simstudy.load("out").replications.groupby("estimator")["estimate"].count().to_dict() == {"flat": 0, "head": 30}
+    assert simstudy.load("out").replications.groupby("estimator")["estimate"].count().to_dict() == {
+        "flat": 0,
+        "head": 30,
+    }
 
 
 def test_every_form_of_a_curve_gives_the_same_distance(workspace):
@@ -121,7 +130,12 @@ def test_every_form_of_a_curve_gives_the_same_distance(workspace):
     rows = workspace.rows(**BINORMAL, estimators=methods, metrics=["levy", at_half], replications=22)
     for metric in ("levy", "at_half"):
         values = rows.pivot(index="replication", columns="estimator", values=metric)
-        for name, builtin in {"function": "EE1", "scalar_only": "EE1", "block": "EE1", "vertices": "EE2"}.items():
+        for name, builtin in {
+            "function": "EE1",
+            "scalar_only": "EE1",
+            "block": "EE1",
+            "vertices": "EE2",
+        }.items():
             np.testing.assert_allclose(values[name], values[builtin], atol=1e-7, equal_nan=False)
 
 
@@ -155,13 +169,17 @@ class Exponential:
 
     def __call__(self, time, event):
         rate = event.sum() / time.sum()
-        return {"rate": {"estimate": rate, "se": rate / event.sum() ** 0.5}} | ({} if self.forget else {"mean": 1 / rate})
+        return {"rate": {"estimate": rate, "se": rate / event.sum() ** 0.5}} | (
+            {} if self.forget else {"mean": 1 / rate}
+        )
 
 
 def test_a_dict_of_truths_gives_a_row_for_each_estimand(workspace):
     fit = {"_target_": Exponential, "forget": [False, True]}
     results = workspace.run(scenario=Survival(rate=2), sizes=400, estimators=[fit], replications=400)
     assert results.replications.groupby(["estimand", "estimator"])["error"].count().tolist() == [0, 400, 0, 0]
-    summary = results.summary.query("estimator == 'Exponential(forget=False)'").set_index(["estimand", "measure"])
+    summary = results.summary.query("estimator == 'Exponential(forget=False)'").set_index(
+        ["estimand", "measure"]
+    )
     assert summary.loc[("rate", "coverage"), "value"] == pytest.approx(0.95, abs=0.035)
     assert summary.loc[("mean", "bias"), "value"] == pytest.approx(0, abs=0.006)

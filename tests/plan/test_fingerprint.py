@@ -121,7 +121,9 @@ def test_an_edit_to_anything_that_it_uses_is_seen(workspace, before, number):
     assert current(workspace).digest != before
 
 
-@pytest.mark.parametrize(("old", "new"), [*((str(number), "200") for number in range(901, 905)), ("\n\n", "\n\n\n")])
+@pytest.mark.parametrize(
+    ("old", "new"), [*((str(number), "200") for number in range(901, 905)), ("\n\n", "\n\n\n")]
+)
 def test_comments_layout_and_unrelated_code_change_nothing(workspace, before, old, new):
     workspace.edit(old, new, "subject.py")
     assert current(workspace).digest == before

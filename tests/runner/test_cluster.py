@@ -42,7 +42,10 @@ def cluster(tmp_path_factory):
         command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *common, *words]
         return subprocess.Popen(command, cwd=far, stderr=subprocess.DEVNULL)
 
-    processes = [start("scheduler", "--port", "0"), *(start("worker", "--no-nanny", "--nthreads", "2") for _ in "ab")]
+    processes = [
+        start("scheduler", "--port", "0"),
+        *(start("worker", "--no-nanny", "--nthreads", "2") for _ in "ab"),
+    ]
     try:
         file = far / "scheduler.json"
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))

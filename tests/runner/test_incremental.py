@@ -39,7 +39,16 @@ def test_the_rows_are_exactly_the_last_design(workspace):
     workspace.run(sizes=[5, 6], estimators=["mine.mean", "mine.median"])
     workspace.run(replications=3)
     rows = pd.read_parquet("out/replications.parquet")
-    assert list(rows.columns) == ["scenario", "shift", "n", "estimator", "replication", "estimate", "error", "warning"]
+    assert list(rows.columns) == [
+        "scenario",
+        "shift",
+        "n",
+        "estimator",
+        "replication",
+        "estimate",
+        "error",
+        "warning",
+    ]
     assert rows.iloc[:, :5].to_numpy().tolist() == [["Shifted", 0, 5, "mean", each] for each in range(3)]
 
 

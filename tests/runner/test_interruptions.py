@@ -38,7 +38,9 @@ def unlucky(x):
 def assert_recovers(workspace):
     rows = workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT)
     redone = workspace.calls("slow")
-    assert_same_rows(rows, workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT, output="calm"))
+    assert_same_rows(
+        rows, workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT, output="calm")
+    )
     return redone
 
 
@@ -60,7 +62,11 @@ def test_a_signal_loses_only_the_last_seconds_and_leaves_no_worker(workspace, bl
     _, err = run.communicate(timeout=60)
     wait_for(lambda: not any(map(is_alive, workers)), 20)
     if blow != signal.SIGKILL:
-        assert (run.returncode, "Traceback" in err, "Finished work is kept" in err) == (128 + blow, False, True), err
+        assert (run.returncode, "Traceback" in err, "Finished work is kept" in err) == (
+            128 + blow,
+            False,
+            True,
+        ), err
     # Each of two workers loses a task of at most 1.5 seconds.
     assert assert_recovers(workspace) <= COUNT + 2 * 76
 
@@ -81,7 +87,9 @@ def test_kills_at_random_moments(workspace):
 @pytest.mark.parametrize("backend", ["joblib", "dask"])
 def test_a_killed_worker_is_replaced(workspace, backend):
     workspace.add(KILLERS)
-    done = workspace.command(*WORDS, "estimators=mine.unlucky", "replications=300", "jobs=2", f"backend={backend}")
+    done = workspace.command(
+        *WORDS, "estimators=mine.unlucky", "replications=300", "jobs=2", f"backend={backend}"
+    )
     assert (done.returncode, Path("struck").exists()) == (0, True), done.stderr
     workspace.run(estimators="mine.unlucky", replications=300, output="calm")
     assert_same_rows("out", "calm")
@@ -93,18 +101,26 @@ def test_an_estimator_that_kills_its_process_is_named_and_the_others_finish(work
     done = workspace.command(*WORDS, "estimators=mine.killer,mine.head", "replications=300", *words)
     rows = pd.read_parquet("out/replications.parquet").set_index(["estimator", "replication"])
     assert done.returncode == 1
-    replication = int(done.stderr.split("killer killed its process at Shifted shift=0 n=5, replication ")[1].split(",")[0])
+    replication = int(
+        done.stderr.split("killer killed its process at Shifted shift=0 n=5, replication ")[1].split(",")[0]
+    )
     assert rows.loc[("head", replication), "estimate"] > 2
     assert rows.loc["head", "estimate"].count() == 300
     assert "killed its process" in rows.loc[("killer", replication), "error"]
 
 
-@pytest.mark.parametrize("room", [100, 3000, 14_000])
+@pytest.mark.parametrize("room", [100, 3000, 9000])
 def test_a_full_disk(workspace, room):
     import resource
 
-    done = workspace.command(*SLOW, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-    assert (done.returncode, "No space is left" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    done = workspace.command(
+        *SLOW, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    assert (done.returncode, "No space is left" in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
     assert_recovers(workspace)
 
 

@@ -45,7 +45,9 @@ def test_rows_do_not_depend_on_the_count_the_slices_or_the_workers(workspace, mo
 
 def test_rows_do_not_depend_on_the_other_cells_or_estimators(workspace):
     alone = workspace.rows(**{"scenario.shift": 1}, estimators=["mine.noisy"], output="alone")
-    among = workspace.rows(**{"scenario.shift": [2, 1.0]}, sizes=[9, 5], estimators=["mine.mean", "mine.noisy"])
+    among = workspace.rows(
+        **{"scenario.shift": [2, 1.0]}, sizes=[9, 5], estimators=["mine.mean", "mine.noisy"]
+    )
     assert_same_rows(alone, among.query("shift == 1 and n == 5 and estimator == 'noisy'"))
 
 
@@ -77,7 +79,12 @@ class Kinds:
 
     def draw(self, rng, n):
         values = rng.normal(size=n)
-        return {"array": values, "list": list(values), "frame": pd.DataFrame({"v": values}), "dict": {"v": values}}[self.kind]
+        return {
+            "array": values,
+            "list": list(values),
+            "frame": pd.DataFrame({"v": values}),
+            "dict": {"v": values},
+        }[self.kind]
 
 
 def first(data):
@@ -93,7 +100,10 @@ def vandal(data):
 def test_no_estimator_can_alter_what_another_sees(workspace, kind):
     rows = workspace.rows(scenario=Kinds(kind), estimators=[vandal, first])
     assert rows["error"].isna().all()
-    assert_same_rows(rows.query("estimator == 'first'"), workspace.rows(scenario=Kinds(kind), estimators=[first], output="b"))
+    assert_same_rows(
+        rows.query("estimator == 'first'"),
+        workspace.rows(scenario=Kinds(kind), estimators=[first], output="b"),
+    )
 
 
 def test_a_script_with_no_main_guard_runs_its_own_functions_on_workers(workspace):

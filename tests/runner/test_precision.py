@@ -22,6 +22,12 @@ def test_a_proportion_of_one_is_not_taken_as_exact(workspace):
 
 
 def test_cells_that_hit_the_cap_are_named(workspace):
-    words = ["estimators=mine.mean", "sizes=4,2500", "precision=0.01", "replications=20", "max_replications=130"]
+    words = [
+        "estimators=mine.mean",
+        "sizes=4,2500",
+        "precision=0.01",
+        "replications=20",
+        "max_replications=130",
+    ]
     out = workspace.command(*WORDS, *words).stdout
     assert "max_replications=130, short of the precision\n  scenario=Shifted shift=0 n=4\n\n" in out
