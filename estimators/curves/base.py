@@ -77,7 +77,10 @@ class Curve:
 
     def as_block(self) -> Self:
         """A single curve as a block of one row; a block as it is."""
-        return self if self.is_block else self._taken(np.newaxis, np.empty(1, dtype=object))
+        return self if self.is_block else self.remembered(type(self)._one_row)
+
+    def _one_row(self) -> Self:
+        return self._taken(np.newaxis, np.empty(1, dtype=object))
 
     def per_row(self, compute: Callable[[Self], np.ndarray], shape: tuple[int, ...] = ()) -> Any:
         """Apply a function of blocks without failures to this curve or block. Failed rows get NaN."""
@@ -98,6 +101,10 @@ class Curve:
         if compute not in memory:
             memory[compute] = compute(self)
         return memory[compute]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        vars(self).pop("_memory", None)
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_memory"}

@@ -25,7 +25,7 @@ def project(
     weight: np.ndarray,
     directions: np.ndarray,
 ) -> None:
-    """For each of the rows: the projection's coordinates, its least-norm weights, and the span's dimension."""
+    """For each of the rows: the projection's coordinates and least-norm weights, and the span's dimension."""
     size = len(rule.probits)
     atoms, scale, target = np.empty((size, ATOMS)), np.empty(ATOMS), np.empty(size)
     factor, squares = np.empty((size, size)), np.empty(size)
@@ -73,8 +73,7 @@ def _factorise(atoms: np.ndarray, tolerance: float, factor: np.ndarray, remainin
 
 @kernel(fastmath={"contract"})
 def _orthogonalise(vectors: np.ndarray, squares: np.ndarray) -> float:
-    """Turn the rows into singular directions by Jacobi's rotations. Fills their squared lengths, and
-    returns the largest."""
+    """Rotate the rows into singular directions (Jacobi). Fills their squared lengths; gives the largest."""
     largest = 0.0
     for _ in range(MOST_SWEEPS):
         largest = worst = 0.0

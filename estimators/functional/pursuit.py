@@ -1,7 +1,6 @@
-"""Basis pursuit over all the atoms, by following the lasso's exact path, and the refit of its largest atoms."""
+"""Basis pursuit over all the atoms, by an exact active-set method, and the refit of its largest atoms."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,21 +8,10 @@ from estimators.compiled import kernel
 from estimators.functional.dictionary import ATOMS, Rule, fill_atoms
 from estimators.functional.vectors import add_multiple, combine_rows, dot
 
-MOST_STEPS = 20_000
+MOST_STEPS = 5_000
 NOT_CONVERGED = -1
-# An atom whose product with the residual is below this lies in the active atoms' span, but for rounding.
-NEGLIGIBLE = 1e-13
+ROUNDING = 1e-14  # of a product of unit vectors
 SLACK = 1 + 1e-9
-
-
-class Active(NamedTuple):
-    """The chosen atoms, with their signs, their QR factors and the target's coordinates in Q."""
-
-    atom: np.ndarray
-    sign: np.ndarray
-    q: np.ndarray
-    r: np.ndarray
-    along: np.ndarray
 
 
 @kernel
@@ -42,138 +30,140 @@ def pursue(
     size = len(rule.probits)
     atoms, scale, xi = np.empty((size, ATOMS)), np.empty(ATOMS), np.empty(size)
     for row in rows:
-        active = Active(
-            chosen[row], np.empty(size), np.empty((size, size)), np.empty((size, size)), np.empty(size)
-        )
         fill_atoms(shift[row], slope[row], rule, atoms, scale)
-        count = least_l1(atoms, projected[row, :size], radius, active, xi)
+        count = least_l1(atoms, projected[row, :size], radius, chosen[row], xi)
         if count > 0:
-            count = _refit_largest(atoms, projected[row, :size], radius, active, xi[:count])
+            count = _refit_largest(atoms, projected[row, :size], radius, chosen[row], xi[:count])
         for place in range(count):
-            weight[row, place] = xi[place] * scale[active.atom[place]]
+            weight[row, place] = xi[place] * scale[chosen[row, place]]
         counts[row] = count
 
 
 @kernel
-def least_l1(atoms: np.ndarray, target: np.ndarray, radius: float, active: Active, xi: np.ndarray) -> int:
-    """The ξ of least ℓ¹ norm with ‖target − Aξ‖ ≤ radius, on the active atoms; returns their number.
+def least_l1(atoms: np.ndarray, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray) -> int:
+    """The ξ of least ℓ¹ norm with ‖target − Aξ‖ ≤ radius. Fills in its atoms and values, and counts them.
 
-    While the active set stays the same, the lasso at penalty λ has ξ = fit − λ drift and the residual
-    rest + λ lean. Each step finds these anew from the factors, so rounding does not build up along the path.
+    ξ is optimal when the residual's product with each active atom is ±λ, and with no other atom is larger.
+    Each step moves ξ towards the optimum for the active atoms and their signs. An atom leaves if its ξ
+    reaches 0 on the way; otherwise the atom with the largest product enters. The residual falls until it
+    is within the radius, and the ℓ¹ norm from then on, so no active set comes back.
     """
-    size = len(target)
-    rest, lean, tilt, drift = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    with_rest, with_lean = np.empty(ATOMS), np.empty(ATOMS)
-    count, penalty = np.int64(0), math.inf
-    if dot(target, target) <= radius * radius:
+    size, length = len(target), math.sqrt(dot(target, target))
+    q, r = np.empty((size, size)), np.empty((size, size))
+    sign, goal, residual, products = np.empty(size), np.empty(size), np.empty(size), np.empty(ATOMS)
+    count = np.int64(0)
+    if length <= radius:
         return count
     for _ in range(MOST_STEPS):
-        _segment(target, active, count, rest, lean, tilt)
-        _solve(active.r, active.along[:count], xi)
-        _solve(active.r, tilt[:count], drift)
-        combine_rows(rest, atoms, with_rest)
-        combine_rows(lean, atoms, with_lean)
+        penalty = _optimum(target, radius, q, r, sign[:count], goal, residual)
+        leaving, share = -1, 1.0
         for place in range(count):
-            with_rest[active.atom[place]] = 0.0
-        entering, next_penalty = _first_to_enter(with_rest, with_lean, penalty)
-        leaving = -1
+            if sign[place] * goal[place] < 0 and xi[place] / (xi[place] - goal[place]) <= share:
+                leaving, share = place, xi[place] / (xi[place] - goal[place])
         for place in range(count):
-            if active.sign[place] * xi[place] < 0:
-                crossing = xi[place] / drift[place]
-                crossing = crossing if 0 < crossing < penalty else penalty
-                if crossing > next_penalty:
-                    leaving, next_penalty = place, crossing
-        room = radius * radius - dot(rest, rest)
-        if count and room >= next_penalty * next_penalty * dot(lean, lean):
-            add_multiple(xi[:count], -math.sqrt(room / dot(lean, lean)), drift)
-            return count
-        penalty = next_penalty
+            xi[place] = sign[place] * max(0.0, sign[place] * (xi[place] + share * (goal[place] - xi[place])))
         if leaving >= 0:
             count -= 1
             for place in range(leaving, count):
-                active.atom[place], active.sign[place] = active.atom[place + 1], active.sign[place + 1]
-                _factor(atoms, target, active, place)
-        elif penalty > 0 and count < size:
-            active.atom[count], active.sign[count] = entering, math.copysign(1.0, with_rest[entering])
-            _factor(atoms, target, active, count)
-            count += 1
-        else:
+                active[place], sign[place], xi[place] = active[place + 1], sign[place + 1], xi[place + 1]
+                _factor(atoms, active[place], q, r, place)
+            continue
+        combine_rows(residual, atoms, products)
+        for place in range(count):
+            products[active[place]] = 0.0
+        entering = _largest_in_size(products)
+        if abs(products[entering]) <= penalty + ROUNDING * length:
+            return count if penalty > 0 else NOT_CONVERGED
+        if count == size:
             break
+        active[count], sign[count], xi[count] = entering, math.copysign(1.0, products[entering]), 0.0
+        _factor(atoms, entering, q, r, count)
+        count += 1
     return NOT_CONVERGED
 
 
 @kernel
-def _first_to_enter(with_rest: np.ndarray, with_lean: np.ndarray, penalty: float) -> tuple[int, float]:
-    """The atom whose product with the residual first reaches ±λ as λ falls, and that λ. Spoils `with_lean`."""
-    for atom in range(ATOMS):
-        product = with_rest[atom]
-        gap = 1.0 - (with_lean[atom] if product > 0 else -with_lean[atom])
-        reached = abs(product) / gap if abs(product) < penalty * gap else penalty
-        with_lean[atom] = reached if abs(product) > NEGLIGIBLE else 0.0
-    # Positive numbers have the order of their bits, and a maximum of integers vectorises.
-    bits, largest = with_lean.view(np.int64), 0
-    for atom in range(ATOMS):
-        largest = max(largest, bits[atom])
-    first = ATOMS
-    for atom in range(ATOMS):
-        first = min(first, atom if bits[atom] == largest else ATOMS)
-    return first, with_lean[first]
+def _optimum(
+    target: np.ndarray,
+    radius: float,
+    q: np.ndarray,
+    r: np.ndarray,
+    sign: np.ndarray,
+    xi: np.ndarray,
+    residual: np.ndarray,
+) -> float:
+    """The least signᵀξ within the radius, or else the least-squares fit. Fills ξ and its residual; gives λ.
 
-
-@kernel
-def _segment(
-    target: np.ndarray, active: Active, count: int, rest: np.ndarray, lean: np.ndarray, tilt: np.ndarray
-) -> None:
-    """rest = target − QQᵀ target, tilt = R⁻ᵀ sign, and lean = Q tilt."""
+    With A = QR and tilt = R⁻ᵀ sign, it is ξ = R⁻¹(Qᵀ target − λ tilt), for the λ that uses up the radius.
+    """
+    count = len(sign)
+    tilt = np.empty(count)
     for point in range(len(target)):
-        rest[point], lean[point] = target[point], 0.0
+        residual[point] = target[point]
     for place in range(count):
-        tilt[place] = (active.sign[place] - dot(tilt[:place], active.r[place])) / active.r[place, place]
-        add_multiple(rest, -active.along[place], active.q[place])
-        add_multiple(lean, tilt[place], active.q[place])
+        tilt[place] = (sign[place] - dot(tilt[:place], r[place])) / r[place, place]
+        xi[place] = dot(q[place], residual)
+        add_multiple(residual, -xi[place], q[place])
+    room = radius * radius - dot(residual, residual)
+    penalty = math.sqrt(room / dot(tilt, tilt)) if room > 0 else 0.0
+    for place in range(count):
+        xi[place] -= penalty * tilt[place]
+        add_multiple(residual, penalty * tilt[place], q[place])
+    _solve(r, xi[:count])
+    return penalty
 
 
 @kernel
-def _factor(atoms: np.ndarray, target: np.ndarray, active: Active, place: int) -> None:
-    """Extend the QR factors by the atom in `place`. Neighbours are nearly parallel, so it takes two passes."""
-    vector, column = active.q[place], active.r[place]
+def _largest_in_size(values: np.ndarray) -> int:
+    """The first index of the largest |value|. Sizes have the order of their bits, and integers vectorise."""
+    largest, first = 0, len(values)
+    for index in range(len(values)):
+        largest = max(largest, np.float64(abs(values[index])).view(np.int64))
+    for index in range(len(values)):
+        found = np.float64(abs(values[index])).view(np.int64) == largest
+        first = min(first, index if found else len(values))
+    return first
+
+
+@kernel
+def _factor(atoms: np.ndarray, atom: int, q: np.ndarray, r: np.ndarray, place: int) -> None:
+    """Make the atom column `place` of A = QR. Row k of `q` and of `r` holds column k of Q and of R."""
+    vector, column = q[place], r[place]
     for point in range(len(vector)):
-        vector[point], column[point] = atoms[point, active.atom[place]], 0.0
-    for _ in range(2):
+        vector[point], column[point] = atoms[point, atom], 0.0
+    for _ in range(2):  # neighbouring atoms are nearly parallel, and one pass leaves too much of them
         for earlier in range(place):
-            product = dot(vector, active.q[earlier])
-            add_multiple(vector, -product, active.q[earlier])
+            product = dot(vector, q[earlier])
+            add_multiple(vector, -product, q[earlier])
             column[earlier] += product
-    column[place] = length = math.sqrt(dot(vector, vector))
+    # An atom within the others' span gets a vanishing column of Q, and so pushes one of them out.
+    column[place] = length = max(math.sqrt(dot(vector, vector)), ROUNDING)
     for point in range(len(vector)):
         vector[point] /= length
-    active.along[place] = dot(vector, target)
 
 
 @kernel
-def _solve(r: np.ndarray, right: np.ndarray, solution: np.ndarray) -> None:
-    """solution = R⁻¹ right, where row k of `r` holds column k of R."""
-    for place in range(len(right) - 1, -1, -1):
-        total = right[place]
-        for later in range(place + 1, len(right)):
-            total -= r[later, place] * solution[later]
-        solution[place] = total / r[place, place]
+def _solve(r: np.ndarray, values: np.ndarray) -> None:
+    """Multiply `values` by R⁻¹."""
+    for place in range(len(values) - 1, -1, -1):
+        for later in range(place + 1, len(values)):
+            values[place] -= r[later, place] * values[later]
+        values[place] /= r[place, place]
 
 
 @kernel
 def _refit_largest(
-    atoms: np.ndarray, target: np.ndarray, radius: float, active: Active, xi: np.ndarray
+    atoms: np.ndarray, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray
 ) -> int:
-    """Keep the fewest atoms, largest |ξ| first, whose least-squares fit is within the radius. ξ becomes it."""
-    missed, count = dot(target, target), 0
-    while count < len(xi) and math.sqrt(max(missed, 0.0)) > radius * SLACK:
-        best = count
-        for place in range(count, len(xi)):
-            if abs(xi[place]) > abs(xi[best]):
-                best = place
-        active.atom[count], active.atom[best], xi[best] = active.atom[best], active.atom[count], xi[count]
-        _factor(atoms, target, active, count)
-        missed -= active.along[count] * active.along[count]
+    """Keep the fewest atoms, largest |ξ| first, whose least-squares fit (the new ξ) is within the radius."""
+    q, r = np.empty((len(xi), len(target))), np.empty((len(xi), len(target)))
+    residual, count = target.copy(), np.int64(0)
+    while count < len(xi) and math.sqrt(dot(residual, residual)) > radius * SLACK:
+        best = count + _largest_in_size(xi[count:])
+        active[count], active[best], xi[best] = active[best], active[count], xi[count]
+        _factor(atoms, active[count], q, r, count)
+        xi[count] = dot(q[count], residual)
+        add_multiple(residual, -xi[count], q[count])
         count += 1
-    _solve(active.r, active.along[:count], xi)
+    _solve(r, xi[:count])
     return count
