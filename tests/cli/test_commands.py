@@ -63,7 +63,7 @@ def test_a_replay_equals_the_stored_row(workspace):
         np.testing.assert_equal(replay.values.get("levy", np.nan), row.levy)
         assert replay.error == (None if pd.isna(row.error) else row.error)
         assert ([len(part) for part in replay.data], replay.code_changed) == ([10, 15], False)
-    with pytest.raises(ConfigError, match="2 cells match. Add mu="):
+    with pytest.raises(ConfigError, match=r"2 cells match\. Add mu="):
         simstudy.replay("out", estimator="WRE", replication=0)
 
 

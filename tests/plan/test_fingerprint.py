@@ -85,7 +85,8 @@ def estimator(x):
     import late  # 904
 
     return [
-        (CONSTANT, TABLE, FRAME, WORDS, LAW, PATTERN, LOG, LOCK, Pair, Kind, Settings, norm, np.random.normal),
+        (CONSTANT, TABLE, FRAME, WORDS, LAW, PATTERN, LOG, LOCK, Pair, Kind, Settings),
+        (norm, np.random.normal),
         (cached, compiled, recursive, BOUND, VECTORIZED, helpers.shrink, deep, late.VALUE, [120 for _ in x]),
         np.loadtxt("weights.txt"),
     ]

@@ -113,8 +113,10 @@ def test_a_script_with_no_main_guard_runs_its_own_functions_on_workers(workspace
         import mine, simstudy
         SCALE = 2
         for backend in ("joblib", "dask"):
-            simstudy.run(scenario=mine.Shifted(shift=[0, 1]), sizes=5, estimators={"twice": lambda x: SCALE * x[0]},
-                         replications=20, jobs=2, backend=backend, output=backend, report=False)
+            simstudy.run(
+                scenario=mine.Shifted(shift=[0, 1]), sizes=5, estimators={"twice": lambda x: SCALE * x[0]},
+                replications=20, jobs=2, backend=backend, output=backend, report=False,
+            )
         """,
     )
     subprocess.run([sys.executable, "script.py"], check=True, timeout=300)
