@@ -10,6 +10,6 @@ estimators:
 metrics:
   - {_target_: height, fpr: [0.1, 0.2, 0.4, 0.7]}
   - auc
-  - {_target_: partial_area, fpr: 0.2}
+  - {_target_: partial_area, fpr: [0.2]}
 replications: 10000
 exhibits: zhang_huang
