@@ -7,10 +7,10 @@ from simstudy.report.table_model import Entry, Table
 from simstudy.report.text import latex_text, markdown_text
 
 # What an article's page holds in \footnotesize, in characters and in lines.
-_PAGE_WIDTH, _PAGE_LINES = 84, 44
+_PAGE_WIDTH, _PAGE_LINES = 80, 44
 _GAP = 2
 _WIDE = re.compile(r"[^a-ln-vx-z0-9 .,()\[\]†-]")
-_WIDEST_LABEL = 28
+_WIDEST_TEXT = 36
 # LaTeX can hold only so many floats that it has not yet placed.
 _FLOATS_BETWEEN_FLUSHES = 6
 
@@ -33,16 +33,19 @@ def latex_table(table: Table) -> str:
         max(map(_set_width, {name, *(row[column].plain() for row in table.rows)}))
         for column, name in enumerate(table.header)
     ]
-    widths = [min(width, _WIDEST_LABEL) for width in natural]
-    lines_in_row = max(math.ceil(width / _WIDEST_LABEL) for width in natural) or 1
-    step = max(1, _PAGE_LINES // lines_in_row)
+    widths = table.fitted([min(width, _WIDEST_TEXT) for width in natural], _PAGE_WIDTH, gap=_GAP)
+    # Wrapped lines are seldom full.
+    heights = (1.2 * full / width for full, width in zip(natural, widths, strict=True) if full > width)
+    step = max(1, _PAGE_LINES // math.ceil(max(heights, default=1)))
+    alignments = [
+        _alignment(full, width, is_label=column < table.label_columns)
+        for column, (full, width) in enumerate(zip(natural, widths, strict=True))
+    ]
     floats: list[str] = []
     for start in range(0, len(table.rows) or 1, step):
-        for columns in table.panels([width + _GAP for width in widths], _PAGE_WIDTH):
+        for columns in table.panels(widths, _PAGE_WIDTH, gap=_GAP):
             caption = f"{table.title}, continued." if floats else f"{table.title}. {table.caption}"
-            alignment = "".join(
-                _alignment(natural[column], column < table.label_columns) for column in columns
-            )
+            alignment = "".join(alignments[column] for column in columns)
             header = [latex_text(table.header[column]) for column in columns]
             rows = [
                 [_latex_entry(row[column]) for column in columns] for row in table.rows[start : start + step]
@@ -59,9 +62,9 @@ def _set_width(text: str) -> int:
     return len(text) + len(_WIDE.findall(text)) // 2 + 1 + 10 * latex_text(text).count("U+")
 
 
-def _alignment(width: int, is_label: bool) -> str:
-    if width > _WIDEST_LABEL:
-        return f"p{{{_WIDEST_LABEL * 0.45:.1f}em}}"
+def _alignment(full: int, width: int, *, is_label: bool) -> str:
+    if full > width:
+        return f"p{{{width / 2}em}}"
     return "l" if is_label else "r"
 
 
@@ -85,5 +88,7 @@ def _latex_float(caption: str, alignment: str, header: list[str], rows: list[lis
 
 
 def _latex_entry(entry: Entry) -> str:
-    text = re.sub(r"^-(?=\d)", "$-$", latex_text(entry.text))
-    return (rf"\textbf{{{text}}}" if entry.standing == "best" else text) + latex_text(entry.suffix())
+    text, suffix = latex_text(entry.text), entry.suffix()
+    if text.startswith("-") and text[1:2].isdigit():
+        text = f"$-${text[1:]}"
+    return (rf"\textbf{{{text}}}" if entry.standing == "best" else text) + (suffix and latex_text(suffix))

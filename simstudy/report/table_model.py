@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 TIED_MARK = "†"
+_NARROWEST_LABEL = 8
 
 
 class Entry(NamedTuple):
@@ -39,12 +40,21 @@ class Table:
     details: tuple[str, ...] = ()
     """The columns that the terminal leaves out."""
 
-    def panels(self, widths: list[int], room: int) -> list[list[int]]:
+    def fitted(self, widths: list[int], room: int, *, gap: int) -> list[int]:
+        """Narrow the widest label columns until the labels and any one other column fit the room."""
+        labels, figures = widths[: self.label_columns], widths[self.label_columns :]
+        spare = room - max(figures, default=-gap) - gap * len(labels)
+        while sum(labels) > spare and max(labels, default=0) > _NARROWEST_LABEL:
+            labels[labels.index(max(labels))] -= 1
+        return labels + figures
+
+    def panels(self, widths: list[int], room: int, *, gap: int) -> list[list[int]]:
         """Groups of columns that fit the room, each starting with the label columns."""
         labels = list(range(self.label_columns))
         panels = [labels]
         for column in range(self.label_columns, len(self.header)):
-            if panels[-1] != labels and sum(widths[taken] for taken in [*panels[-1], column]) > room:
+            needed = sum(widths[taken] + gap for taken in panels[-1]) + widths[column]
+            if panels[-1] != labels and needed > room:
                 panels.append(labels)
             panels[-1] = [*panels[-1], column]
         return panels

@@ -10,9 +10,6 @@ from simstudy.store.files import replacing
 from simstudy.summarise.results import Results
 from simstudy.summarise.spreadsheet import write_csv
 
-# Lists the files that we wrote, so that those of an earlier design can go and the user's own can stay.
-_INDEX = ".written"
-
 
 def write_tables(results: Results) -> list[Path]:
     """Write every table, and claims.csv where the study has claims. Returns the files written."""
@@ -26,13 +23,8 @@ def write_tables(results: Results) -> list[Path]:
         paths.append(write_csv(table.data, folder / f"{stem}.csv"))
         paths.append(_write_text(markdown_table(table), folder / f"{stem}.md"))
         paths.append(_write_text(latex_table(table), folder / f"{stem}.tex"))
-    _remove_earlier_tables(folder, {path.name for path in paths})
-
-    claims_path = results.run.folder / "claims.csv"
-    claims = [write_csv(table.data, claims_path) for table in exhibits if table.name == "claims"]
-    if not claims:
-        claims_path.unlink(missing_ok=True)
-    return claims + paths
+    claims = [table.data for table in exhibits if table.name == "claims"]
+    return [write_csv(frame, results.run.folder / "claims.csv") for frame in claims] + paths
 
 
 def _unused(stem: str, taken: set[str]) -> str:
@@ -44,12 +36,3 @@ def _write_text(text: str, path: Path) -> Path:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
     return path
-
-
-def _remove_earlier_tables(folder: Path, current: set[str]) -> None:
-    index = folder / _INDEX
-    earlier = set(index.read_text(encoding="utf-8").split()) if index.exists() else set()
-    for path in folder.iterdir():
-        if path.name in earlier - current:
-            path.unlink()
-    _write_text("\n".join(sorted(current)), index)

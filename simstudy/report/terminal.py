@@ -4,6 +4,7 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.measure_tables import by_estimator, marked_summary
@@ -14,6 +15,7 @@ from simstudy.summarise.results import Results, headline_rows
 
 _BEST_MARK = "*"
 _GAP = 2
+_NARROWEST = 60
 _MOST_CELLS = 24
 # About two screens. What does not fit is in tables/.
 _MOST_LINES = 60
@@ -21,7 +23,7 @@ _MOST_LINES = 60
 
 def headline(results: Results, *, width: int | None = None) -> str:
     """The leading measures and the study's own tables, at most `width` wide (by default, the terminal's)."""
-    width = max(40, width or shutil.get_terminal_size((110, 24)).columns)
+    width = max(_NARROWEST, width or shutil.get_terminal_size((110, 24)).columns)
     blocks: list[str] = []
     entries: list[Entry] = []
     omitted = []
@@ -39,13 +41,15 @@ def headline(results: Results, *, width: int | None = None) -> str:
 def terminal_table(table: Table, width: int, *, total_rows: int | None = None) -> str:
     """Aligned columns, in several panels if they are too wide, and cut short if there are too many rows."""
     grid = [[terminal_text(name) for name in table.header], *([*map(_text, row)] for row in table.rows)]
-    widths = _fitted(
-        [max(map(len, column)) for column in zip(*grid, strict=True)], table.label_columns, width
-    )
-    panels = table.panels([size + _GAP for size in widths], width + _GAP)
-    shown = min(len(table.rows), max(3, _MOST_LINES // len(panels) - 2))
+    widest = 2 * width // 3
+    widths = [min(max(map(len, column)), widest) for column in zip(*grid, strict=True)]
+    widths = table.fitted(widths, width, gap=_GAP)
+    panels = table.panels(widths, width, gap=_GAP)
+    height = max(1, len(list(_lines(grid[-1], panels[0], widths))))
+    shown = min(len(table.rows), max(3, _MOST_LINES // (len(panels) * height) - 2))
     blocks = [
-        "\n".join(_line(row, columns, widths)[:width] for row in grid[: shown + 1]) for columns in panels
+        "\n".join(line for row in grid[: shown + 1] for line in _lines(row, columns, widths))
+        for columns in panels
     ]
     hidden = (total_rows or len(table.rows)) - shown
     ending = f"\n… and {hidden:,} more rows in tables/" if hidden else ""
@@ -93,24 +97,12 @@ def _text(entry: Entry) -> str:
     return terminal_text(entry.text + _BEST_MARK * (entry.standing == "best") + entry.suffix())
 
 
-def _fitted(widths: list[int], label_count: int, room: int) -> list[int]:
-    """Narrow the widest label columns until the labels and any one other column fit."""
-    labels, figures = widths[:label_count], [min(size, max(room // 2, 28)) for size in widths[label_count:]]
-    spare = room - max(figures, default=-_GAP) - _GAP * label_count
-    while labels and sum(labels) > spare and max(labels) > 4:
-        labels[labels.index(max(labels))] -= 1
-    return labels + figures
-
-
-def _line(row: list[str], columns: list[int], widths: list[int]) -> str:
-    texts = [_shortened(row[column], widths[column]).ljust(widths[column]) for column in columns]
-    return (" " * _GAP).join(texts).rstrip()
-
-
-def _shortened(text: str, size: int) -> str:
-    """Swept names differ at their ends, so the middle goes."""
-    head = size * 2 // 3
-    return text if len(text) <= size else f"{text[:head]}…{text[len(text) - (size - head - 1) :]}"
+def _lines(row: list[str], columns: list[int], widths: list[int]) -> Iterator[str]:
+    """A row takes a second line where a text is too long for its column."""
+    parts = [textwrap.wrap(row[column], widths[column] or 1, max_lines=2, placeholder="…") for column in columns]
+    for texts in zip_longest(*parts, fillvalue=""):
+        padded = (text.ljust(widths[column]) for text, column in zip(texts, columns, strict=True))
+        yield (" " * _GAP).join(padded).rstrip()
 
 
 def _wrapped(text: str, width: int) -> str:

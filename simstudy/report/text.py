@@ -27,6 +27,7 @@ __all__ = [
     "with_mcse",
 ]
 
+_PLAIN = re.compile(r"[A-Za-z0-9 .,()-]*")
 _MEASURE_NAMES = {
     "sd": "SD",
     "empirical_se": "empirical SE",
@@ -81,6 +82,8 @@ def terminal_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """Text that Markdown shows as it stands, in a table too."""
+    if _PLAIN.fullmatch(text):
+        return text
     # Between letters or digits an underscore is not markup, and names read better without the backslash.
     escaped = re.sub(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", terminal_text(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -59,7 +59,7 @@ class Results:
         return comparison
 
     def __repr__(self) -> str:
-        return f"{self._heading()}\n{self._overview().to_string(max_rows=_SHOWN_ROWS)}"
+        return f"{self._heading()}\n{self._overview().to_string(max_rows=_SHOWN_ROWS, line_width=120)}"
 
     def _repr_html_(self) -> str:
         table = self._overview().to_html(max_rows=_SHOWN_ROWS)

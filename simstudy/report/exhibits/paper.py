@@ -25,26 +25,28 @@ _CAPTION = (
 
 def tables(results: Results) -> list[Table]:
     frame = claims(results.run)
-    header = ["id", "verdict", "claim", "evidence"]
-    rows = [[Entry(text) for text in row] for row in frame[header].itertuples(index=False)]
-    return [
-        Table("claims", "The paper's conclusions", header, rows, 4, _CAPTION, frame, details=("evidence",))
+    rows = [
+        [*map(Entry, (row.id, row.verdict, row.claim, row.measured, f"Test: {row.test}. {row.evidence}"))]
+        for row in frame.itertuples()
     ]
+    header = ["id", "verdict", "claim", "measured", "evidence"]
+    return [Table("claims", "The paper's conclusions", header, rows, 5, _CAPTION, frame, ("evidence",))]
 
 
 def claims(run: StoredRun) -> pd.DataFrame:
-    """One row a conclusion: `id`, `claim`, `verdict`, `evidence` and `test`."""
+    """One row a conclusion: `id`, `claim`, `verdict`, `test`, `measured` and `evidence`."""
     cells = _paper_cells(run.manifest)
     lacking = {claim.id: _lacking(claim, run.manifest, set(cells.values())) for claim in CLAIMS}
     checks = _measure([claim for claim in CLAIMS if not lacking[claim.id]], run, cells)
     rows = []
     for claim in CLAIMS:
         if found := checks.get(claim.id):
-            outcome = (verdicts.verdict(found), verdicts.evidence(found))
+            verdict, evidence = verdicts.verdict(found), verdicts.evidence(found)
+            measured = f"{claim.quantity} {verdicts.span(found)}"
         else:
-            outcome = ("not tested", f"The run lacks {lacking[claim.id]}.")
-        rows.append((claim.id, claim.text, *outcome, claim.test))
-    return pd.DataFrame(rows, columns=["id", "claim", "verdict", "evidence", "test"])
+            verdict, measured, evidence = "not tested", "", f"The run lacks {lacking[claim.id]}."
+        rows.append((claim.id, claim.text, verdict, claim.test, measured, evidence))
+    return pd.DataFrame(rows, columns=["id", "claim", "verdict", "test", "measured", "evidence"])
 
 
 def _paper_cells(manifest: Manifest) -> dict[int, Cell]:

@@ -44,6 +44,11 @@ class Claim:
     test: str
     limits: list[Ratio] | list[Rate]
 
+    @property
+    def quantity(self) -> str:
+        first = self.limits[0]
+        return "ratio" if isinstance(first, Ratio) else "fall" if first.minus else "rate"
+
 
 def _ratios(
     tops: str, bottoms: str, measures: str, *, low: float = -inf, high: float = inf, cells: tuple = DESIGN

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.report.text import with_mcse
+from simstudy.report.text import MISSING, with_mcse
 from simstudy.summarise.measures import common, share
 from simstudy.summarise.moments import Column, Derived, Figure, Floats, moments
 from simstudy.summarise.precision import FEW, share_mcse
@@ -78,6 +78,11 @@ def evidence(checks: list[Check]) -> str:
     figure = f"{weakest.subject}: {with_mcse(*weakest.figure[:2])}."
     if len(checks) == 1:
         return figure
+    return f"Of {len(checks)} checks, {passed} pass and {failed} fail. The weakest is {figure}"
+
+
+def span(checks: list[Check]) -> str:
+    """The range of the measured figures."""
     values = [check.figure.value for check in checks if not math.isnan(check.figure.value)]
-    span = f" Measured {min(values):.3g} to {max(values):.3g}." if values else ""
-    return f"Of {len(checks)} checks, {passed} pass and {failed} fail.{span} The weakest is {figure}"
+    ends = dict.fromkeys(f"{end(values):.3f}" for end in (min, max)) if values else [MISSING]
+    return " to ".join(ends)
