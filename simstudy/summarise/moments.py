@@ -65,7 +65,7 @@ def chunks(length: int) -> Iterator[slice]:
 
 
 def moments(column: Column) -> Moments:
-    used, centre, unit = 0, 0.0, 1.0
+    used, centre, unit = 0, 0.0, 2.0**-1000
     s1 = s2 = s3 = s4 = 0.0
     for part in chunks(len(column)):
         values = column[part]
@@ -75,10 +75,14 @@ def moments(column: Column) -> Moments:
             total = float(values.sum())
         if not len(values):
             continue
+        # The sums are centred, so that they do not cancel, and in a unit that keeps them from overflowing.
         if not used and math.isfinite(total):
-            # Centred, so that the sums do not cancel; scaled by a power of 2, so that they do not overflow.
             centre = total / len(values)
-            unit = math.ldexp(0.5, math.frexp(max(abs(centre), abs(values[0]), 1e-300))[1])
+        size = float(np.abs(values).max())
+        if size > 2 * unit:
+            larger = math.ldexp(0.5, math.frexp(size)[1]) if size < math.inf else max(unit, 1.0)
+            shrink, unit = unit / larger, larger
+            s1, s2, s3, s4 = s1 * shrink, s2 * shrink**2, s3 * shrink**3, s4 * shrink**4
         deviations = values - centre
         deviations *= 1 / unit
         squares = deviations * deviations

@@ -26,6 +26,16 @@ def test_moments_match_scipy_at_any_offset_and_scale(count, shift, scale):
     assert found.kurtosis == pytest.approx(stats.kurtosis(plain, fisher=False), rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    "values", [[0, 1, -1], [0] * CHUNK + [1], [1e-200, 0] * CHUNK + [5], [1, 2] * CHUNK + [99]]
+)
+def test_moments_do_not_depend_on_what_comes_first(values):
+    values = np.array(values, dtype=float)
+    found = moments(values)
+    assert (found.mean, found.sd) == pytest.approx((values.mean(), values.std(ddof=1)))
+    assert found.kurtosis == pytest.approx(stats.kurtosis(values, fisher=False))
+
+
 def test_moments_skip_whole_chunks_of_failures():
     assert moments(np.r_[np.full(CHUNK + 1, NAN), 1.0, 3.0])[:3] == (2, 2.0, pytest.approx(2**0.5))
 

@@ -1,0 +1,82 @@
+"""How often value ± 1.96 MCSE holds a measure's true value, over many small studies. Prints Markdown."""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+import estimators
+import simstudy
+from simstudy.summarise.paired import mean_difference
+
+Fields = dict[str, np.ndarray]
+Draw = Callable[[np.random.Generator, int], tuple[Fields, Fields]]
+"""An estimate with its SE from each sample, and a reference estimate from half of that sample."""
+
+
+def sample_means(samples: np.ndarray) -> tuple[Fields, Fields]:
+    size = samples.shape[1]
+    whole = {"estimate": samples.mean(axis=1), "se": samples.std(axis=1, ddof=1) / np.sqrt(size)}
+    return whole, {"estimate": samples[:, : size // 2].mean(axis=1)}
+
+
+def high_aucs(rng: np.random.Generator, count: int) -> tuple[Fields, Fields]:
+    x, y = rng.normal(size=(count, 30)), rng.normal(3.29, size=(count, 30))
+    whole, half = estimators.delong(x, y), estimators.delong(x[:, :15], y[:, :15])
+    return {name: whole[name] for name in ("estimate", "se")}, {"estimate": half["estimate"]}
+
+
+# Each with its true value, and a null value that its test rejects neither always nor never.
+POPULATIONS: dict[str, tuple[Draw, float, float]] = {
+    "normal": (lambda rng, count: sample_means(rng.normal(size=(count, 6))), 0.0, -0.8),
+    "skewed": (lambda rng, count: sample_means(rng.exponential(size=(count, 6))), 1.0, 0.3),
+    "AUC 0.99": (high_aucs, 0.99, 0.97),
+}
+
+
+def coverages(population: str, *, replications: int, studies: int, seed: int = 0) -> pd.Series:
+    """By measure. The true value of a measure is taken from all the studies together."""
+    draw, truth, null_value = POPULATIONS[population]
+    rng = np.random.default_rng(seed)
+    draws = [draw(rng, replications) for _ in range(studies)]
+    numbers = np.arange(studies * replications)
+    frame = pd.concat(
+        pd.DataFrame({field: np.concatenate([pair[side][field] for pair in draws]) for field in draws[0][side]})
+        .assign(estimator=side, replication=numbers, study=numbers // replications)
+        for side in (0, 1)
+    )  # fmt: skip
+
+    def figures(by: list[str]) -> pd.DataFrame:
+        summary = simstudy.summarize(frame, truth, by=by, null_value=null_value, reference="1")
+        return summary[summary["estimator"] == "0"].set_index("measure")
+
+    each, pooled = figures(["study"]), figures([])
+    errors = each["value"] - pooled["value"].reindex(each.index)
+    covered = (errors.abs() <= 1.96 * each["mcse"]).groupby("measure", sort=False).mean()
+
+    paired = np.array([mean_difference(*((side["estimate"] - truth) ** 2 for side in pair)) for pair in draws])
+    covered["paired difference"] = np.mean(abs(paired[:, 0] - paired[:, 0].mean()) <= 1.96 * paired[:, 1])
+    # These repeat other measures here, or cannot vary.
+    return covered.drop(["mean", "sd", "coverage_of_attempts", "failure_rate"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=2000)
+    studies = parser.parse_args().studies
+    table = pd.DataFrame(
+        {
+            f"{population}, K = {count:,}": coverages(population, replications=count, studies=studies)
+            for population in POPULATIONS
+            for count in (100, 1000)
+        }
+    )
+    print("| measure |", " | ".join(table.columns), "|")
+    print("|---|" + "--:|" * len(table.columns))
+    for measure, row in table.iterrows():
+        print(f"| {measure} |", " | ".join(f"{100 * share:.1f}" for share in row), "|")
+
+
+if __name__ == "__main__":
+    main()
