@@ -10,7 +10,9 @@ from simstudy.report.text import latex_text, markdown_text
 _PAGE_WIDTH, _PAGE_LINES = 80, 44
 _GAP = 2
 _WIDE = re.compile(r"[^a-ln-vx-z0-9 .,()\[\]†-]")
-_WIDEST_TEXT = 36
+_NARROW = re.compile(r"[fijlrt .,()\[\]-]")
+_ONE_DIGIT = str.maketrans("123456789", "0" * 9)
+_WIDEST_TEXT = 40
 # LaTeX can hold only so many floats that it has not yet placed.
 _FLOATS_BETWEEN_FLUSHES = 6
 
@@ -29,9 +31,9 @@ def _markdown_entry(entry: Entry) -> str:
 
 def latex_table(table: Table) -> str:
     """One float, or several where the table is wider or longer than a page."""
+    table = table.without(table.prose)
     natural = [
-        max(map(_set_width, {name, *(row[column].plain() for row in table.rows)}))
-        for column, name in enumerate(table.header)
+        _column_width(name, [row[column] for row in table.rows]) for column, name in enumerate(table.header)
     ]
     widths = table.fitted([min(width, _WIDEST_TEXT) for width in natural], _PAGE_WIDTH, gap=_GAP)
     # Wrapped lines are seldom full.
@@ -51,15 +53,23 @@ def latex_table(table: Table) -> str:
                 [_latex_entry(row[column]) for column in columns] for row in table.rows[start : start + step]
             ]
             flush = "\\clearpage\n" * (len(floats) % _FLOATS_BETWEEN_FLUSHES == _FLOATS_BETWEEN_FLUSHES - 1)
-            floats.append(_latex_float(latex_text(caption.strip()), alignment, header, rows) + flush)
+            same_number = "\\addtocounter{table}{-1}\n" * bool(floats)
+            floats.append(
+                same_number + _latex_float(latex_text(caption.strip()), alignment, header, rows) + flush
+            )
     return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
 
 
-def _set_width(text: str) -> int:
+def _column_width(name: str, entries: list[Entry]) -> int:
+    # Figures of one shape are equally wide, so only a few need measuring.
+    shapes = {(entry.plain().translate(_ONE_DIGIT), entry.standing == "best") for entry in entries}
+    return math.ceil(max(_set_width(text) * (1.15 if bold else 1) for text, bold in {(name, False), *shapes}))
+
+
+def _set_width(text: str) -> float:
     """In widths of a digit. Capitals and signs are wider, and other scripts may be set as code points."""
-    if not _WIDE.search(text):
-        return len(text)
-    return len(text) + len(_WIDE.findall(text)) // 2 + 1 + 10 * latex_text(text).count("U+")
+    code_points = latex_text(text).count("U+")
+    return len(text) + 0.6 * len(_WIDE.findall(text)) - 0.28 * len(_NARROW.findall(text)) + 10 * code_points
 
 
 def _alignment(full: int, width: int, *, is_label: bool) -> str:

@@ -1,6 +1,6 @@
 """A table in no particular format. Its text is plain: each renderer escapes it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -39,6 +39,19 @@ class Table:
     """The same figures unrounded, for the CSV file."""
     details: tuple[str, ...] = ()
     """The columns that the terminal leaves out."""
+    prose: tuple[str, ...] = ()
+    """Columns of whole sentences, too wide for the terminal or a LaTeX page."""
+
+    def without(self, names: tuple[str, ...]) -> "Table":
+        if not names:
+            return self
+        kept = [column for column, name in enumerate(self.header) if name not in names]
+        return replace(
+            self,
+            header=[self.header[column] for column in kept],
+            rows=[[row[column] for column in kept] for row in self.rows],
+            label_columns=sum(column < self.label_columns for column in kept),
+        )
 
     def fitted(self, widths: list[int], room: int, *, gap: int) -> list[int]:
         """Narrow the widest label columns until the labels and any one other column fit the room."""

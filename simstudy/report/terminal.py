@@ -3,7 +3,6 @@
 import shutil
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
@@ -34,7 +33,7 @@ def headline(results: Results, *, width: int | None = None) -> str:
             blocks.append(terminal_table(table, width, total_rows=total_rows))
             entries += [entry for row in table.rows for entry in row]
     blocks.append(_wrapped(_legend(entries, omitted), width))
-    exhibits = map(_brief, exhibit_tables(results))
+    exhibits = (table.without(table.details + table.prose) for table in exhibit_tables(results))
     return "\n\n".join(blocks + [terminal_table(table, width) for table in exhibits if table.header])
 
 
@@ -71,16 +70,6 @@ def _leading_tables(results: Results) -> Iterator[tuple[Table, int | None]]:
         yield by_estimator("", title, figures[cell < _MOST_CELLS], manifest), cell.nunique()
 
 
-def _brief(table: Table) -> Table:
-    kept = [column for column, name in enumerate(table.header) if name not in table.details]
-    return replace(
-        table,
-        header=[table.header[column] for column in kept],
-        rows=[[row[column] for column in kept] for row in table.rows],
-        label_columns=sum(column < table.label_columns for column in kept),
-    )
-
-
 def _legend(entries: list[Entry], omitted: list[str]) -> str:
     standings = {entry.standing for entry in entries}
     parts = [
@@ -99,7 +88,9 @@ def _text(entry: Entry) -> str:
 
 def _lines(row: list[str], columns: list[int], widths: list[int]) -> Iterator[str]:
     """A row takes a second line where a text is too long for its column."""
-    parts = [textwrap.wrap(row[column], widths[column] or 1, max_lines=2, placeholder="…") for column in columns]
+    parts = [
+        textwrap.wrap(row[column], widths[column] or 1, max_lines=2, placeholder="…") for column in columns
+    ]
     for texts in zip_longest(*parts, fillvalue=""):
         padded = (text.ljust(widths[column]) for text, column in zip(texts, columns, strict=True))
         yield (" " * _GAP).join(padded).rstrip()

@@ -97,3 +97,23 @@ def test_tables_do_not_load_matplotlib():
         "import sys, simstudy.report.tables, simstudy.report.terminal; sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_extreme_values_and_gaps_never_break_an_output(tmp_path):
+    rng = np.random.default_rng(0)
+    pool = [0, 0, 1, 1, 0.5, 1e-300, 1e-120, 1e200, 1e308, np.inf]
+
+    def columns(count):
+        drawn = rng.choice(rng.choice(pool, 3), size=(4, count))
+        drawn[:, rng.random(count) < rng.choice([0, 0.5, 1])] = np.nan
+        return dict(zip(("loss", "estimate", "se", "p_value"), drawn, strict=True))
+
+    cells = [{name: columns(count) for name in "abc"} for count in rng.integers(1, 6, size=300)]
+    settings = {"reference": "a", "exhibits": "robustness", "folder": tmp_path}
+    results = results_of(*cells, truths={"loss": 0.0, "estimate": 1.0}, **settings)
+    assert all(path.stat().st_size for path in write_tables(results))
+    assert "more rows" in headline(results)
+    assert not (results.compare("a", "b")["mcse"] < 0).any()
+    assert not (results.summary["mcse"] < 0).any()
+    assert len(results.summary.query("measure == 'failure_rate'")) == 300 * 3 * 2

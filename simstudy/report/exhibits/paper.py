@@ -18,7 +18,7 @@ from simstudy.summarise.results import Results
 
 _METRIC = "levy"
 _CAPTION = (
-    "A conclusion is reproduced if every check passes by 2 Monte Carlo SEs (in parentheses), and not "
+    "A conclusion is reproduced if every check passes by 2 Monte Carlo SEs, and not "
     "reproduced if any fails by 3. Comparisons are paired. The tests are our reading of the paper's prose."
 )
 
@@ -30,7 +30,7 @@ def tables(results: Results) -> list[Table]:
         for row in frame.itertuples()
     ]
     header = ["id", "verdict", "claim", "measured", "evidence"]
-    return [Table("claims", "The paper's conclusions", header, rows, 5, _CAPTION, frame, ("evidence",))]
+    return [Table("claims", "The paper's conclusions", header, rows, 5, _CAPTION, frame, prose=("evidence",))]
 
 
 def claims(run: StoredRun) -> pd.DataFrame:

@@ -58,7 +58,9 @@ def comparison(results: Results) -> pd.DataFrame:
     summary = summary[(summary[list(labels)] == pd.Series(labels)).all(axis=1)]
     records = []
     for estimator, metric, mean, sd in PUBLISHED:
-        ours = summary[(summary["estimator"] == estimator) & (summary["metric"] == metric)].set_index("measure")
+        ours = summary[(summary["estimator"] == estimator) & (summary["metric"] == metric)].set_index(
+            "measure"
+        )
         if "mean" not in ours.index:
             continue
         difference = ours["value"]["mean"] - mean
