@@ -41,11 +41,12 @@ def coverages(population: str, *, replications: int, studies: int, seed: int = 0
     rng = np.random.default_rng(seed)
     draws = [draw(rng, replications) for _ in range(studies)]
     numbers = np.arange(studies * replications)
-    frame = pd.concat(
-        pd.DataFrame({field: np.concatenate([pair[side][field] for pair in draws]) for field in draws[0][side]})
-        .assign(estimator=side, replication=numbers, study=numbers // replications)
-        for side in (0, 1)
-    )  # fmt: skip
+    sides = [
+        pd.DataFrame({field: np.concatenate([fields[field] for fields in side]) for field in side[0]})
+        for side in zip(*draws, strict=True)
+    ]
+    labels = {"replication": numbers, "study": numbers // replications}
+    frame = pd.concat(side.assign(estimator=number, **labels) for number, side in enumerate(sides))
 
     def figures(by: list[str]) -> pd.DataFrame:
         summary = simstudy.summarize(frame, truth, by=by, null_value=null_value, reference="1")
@@ -55,7 +56,9 @@ def coverages(population: str, *, replications: int, studies: int, seed: int = 0
     errors = each["value"] - pooled["value"].reindex(each.index)
     covered = (errors.abs() <= 1.96 * each["mcse"]).groupby("measure", sort=False).mean()
 
-    paired = np.array([mean_difference(*((side["estimate"] - truth) ** 2 for side in pair)) for pair in draws])
+    paired = np.array(
+        [mean_difference(*((side["estimate"] - truth) ** 2 for side in pair)) for pair in draws]
+    )
     covered["paired difference"] = np.mean(abs(paired[:, 0] - paired[:, 0].mean()) <= 1.96 * paired[:, 1])
     # These repeat other measures here, or cannot vary.
     return covered.drop(["mean", "sd", "coverage_of_attempts", "failure_rate"])

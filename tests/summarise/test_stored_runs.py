@@ -54,7 +54,9 @@ def run(folder, **settings):
 
 
 def test_the_stored_summary_is_that_of_the_stored_rows(tmp_path):
-    results = run(tmp_path, scenario=[Shifted(0), Shifted(1)], estimators=[average, fussy], reference="average")
+    results = run(
+        tmp_path, scenario=[Shifted(0), Shifted(1)], estimators=[average, fussy], reference="average"
+    )
     cell = ["scenario", "shift", "n"]
     expected = simstudy.summarize(results.replications, "shift", by=cell, reference="average")
     for summary in (results.summary, pd.read_csv(tmp_path / "summary.csv")):
