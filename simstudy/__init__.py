@@ -11,12 +11,25 @@ if TYPE_CHECKING:
     from estimators.blocks import blockwise
     from simstudy.api import load, replay, run
     from simstudy.checking.verdict import check
+    from simstudy.datafile import fit, screen
     from simstudy.errors import SimstudyError
     from simstudy.report import plots
     from simstudy.summarise.results import Results
     from simstudy.summarise.table import summarize
 
-__all__ = ["Results", "SimstudyError", "blockwise", "check", "load", "plots", "replay", "run", "summarize"]
+__all__ = [
+    "Results",
+    "SimstudyError",
+    "blockwise",
+    "check",
+    "fit",
+    "load",
+    "plots",
+    "replay",
+    "run",
+    "screen",
+    "summarize",
+]
 
 IMPORTED_AT = time.time()
 
@@ -25,9 +38,11 @@ _HOMES = {
     "SimstudyError": "simstudy.errors",
     "blockwise": "estimators.blocks",
     "check": "simstudy.checking.verdict",
+    "fit": "simstudy.datafile",
     "load": "simstudy.api",
     "replay": "simstudy.api",
     "run": "simstudy.api",
+    "screen": "simstudy.datafile",
     "summarize": "simstudy.summarise.table",
 }
 
