@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ def run(
     from simstudy.config.build import build_study
     from simstudy.config.draft import names_no_target
     from simstudy.config.overrides import Override
+    from simstudy.runner.closing import troubles
     from simstudy.runner.run import run_study
 
     command = _as_code(study, settings)
@@ -37,6 +39,8 @@ def run(
         study = "paper"
     overrides = [Override(key, value) for key, value in settings.items()]
     finished = run_study(build_study(study, overrides), command, quiet=quiet)
+    if not quiet and (text := troubles(finished.results)):
+        print(text, file=sys.stderr)
     if finished.problems:
         raise RunError(
             "\n".join([*finished.problems, f"The rest is saved in {finished.results.run.folder}."])

@@ -63,7 +63,7 @@ def _run(arguments: argparse.Namespace) -> int:
     source = next((word for word in words if _names_study(word)), None)
     study = build_study(source or "paper", [parse_override(word) for word in words if word is not source])
 
-    from simstudy.cli.closing import closing_text
+    from simstudy.runner.closing import closing_text
     from simstudy.runner.run import run_study
 
     finished = run_study(study, shlex.join(["simstudy", "run", *words]), isolate=True)
@@ -80,7 +80,7 @@ def _names_study(word: str) -> bool:
 
 
 def _report(arguments: argparse.Namespace) -> int:
-    from simstudy.cli.closing import closing_text
+    from simstudy.runner.closing import closing_text
     from simstudy.runner.outputs import rewrite_files
 
     print(closing_text(*rewrite_files(arguments.folder)))

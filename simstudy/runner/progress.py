@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 LOG_FILE_SECONDS = 30
-BAR = "{percentage:3.0f}% |{bar:24}| {n_fmt} of {total_fmt} fits, {elapsed} gone, {remaining} left"
+BAR = "{percentage:3.0f}% |{bar:24}| {n:,} of {total:,} fits, {elapsed} gone, {remaining} left"
 
 
 class Progress:
@@ -26,7 +26,6 @@ class Progress:
             self._bar = tqdm(
                 total=rows,
                 disable=self._quiet,
-                unit_scale=True,
                 smoothing=0.1,
                 miniters=1,
                 mininterval=0.1 if live else LOG_FILE_SECONDS,

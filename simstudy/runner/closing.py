@@ -18,15 +18,19 @@ MOST_LISTED = 10
 def closing_text(results: "Results", files: Sequence[Path]) -> str:
     from simstudy.report.terminal import headline
 
-    run = results.run
+    sections = [headline(results).rstrip(), troubles(results), "\n".join(_written(results.run.folder, files))]
+    return "\n" + "\n\n".join(filter(None, sections))
+
+
+def troubles(results: "Results") -> str:
+    """Failures and warnings by reason, and the cells that fell short of the precision."""
+    notes = results.run.notes()
     sections = [
-        [headline(results).rstrip()],
-        list(_tally("Failures", [note for note in run.notes() if note.kind == "error"])),
-        list(_tally("Warnings", [note for note in run.notes() if note.kind == "warning"])),
-        list(_capped(run.manifest)),
-        list(_written(run.folder, files)),
+        _tally("Failures", [note for note in notes if note.kind == "error"]),
+        _tally("Warnings", [note for note in notes if note.kind == "warning"]),
+        _capped(results.run.manifest),
     ]
-    return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
 def _tally(title: str, notes: Sequence[Note]) -> Iterator[str]:
