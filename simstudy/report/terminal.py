@@ -18,6 +18,8 @@ _NARROWEST = 60
 _MOST_CELLS = 24
 # About two screens. What does not fit is in tables/.
 _MOST_LINES = 60
+# There may be room for only one table. A study of intervals is about their coverage.
+_PRIORITY = {"coverage": -1, "bias": 1}
 
 
 def headline(results: Results, *, width: int | None = None) -> str:
@@ -60,6 +62,8 @@ def _leading_tables(results: Results) -> Iterator[tuple[Table, int | None]]:
     manifest = results.run.manifest
     keys = key_columns(manifest)
     rows = headline_rows(marked_summary(results))
+    if len(manifest.cells) > 1:
+        rows = rows.sort_values("measure", key=lambda names: names.map(_PRIORITY).fillna(0), kind="stable")
     rows = rows.assign(measure=rows["metric"] + ": " + rows["measure"].map(measure_name))
     if len(manifest.cells) == 1:
         labels = ["estimand"] * manifest.has_estimand_column + ["measure"]

@@ -77,6 +77,11 @@ def test_the_headline_fits_and_says_what_it_left_out(tmp_path, width):
     assert any("more rows" in line for line in lines)
 
 
+def test_a_large_study_of_intervals_leads_with_their_coverage():
+    cells = [{"a": {"estimate": [1, 2], "se": [1, 1]}}] * 50
+    assert headline(results_of(*cells, truths={"estimate": 1.0})).startswith("estimate: coverage")
+
+
 def test_a_notebook_shows_names_as_text(tmp_path):
     page = grid(tmp_path, 3, AWKWARD)._repr_html_()
     assert "<table" in page
