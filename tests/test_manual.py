@@ -1,0 +1,45 @@
+"""Every example in the manual runs as it stands, in order, in an empty folder."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"(<!-- not run -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
+
+
+def as_script(page):
+    """A block that starts with a file's name is that file; of the commands, simstudy's own are run."""
+    steps = []
+    for not_run, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if not_run:
+            continue
+        if named := re.match(r"# (\w+\.(?:py|yaml))\n", text):
+            steps.append(f"open({named[1]!r}, 'w', encoding='utf-8').write({text!r})")
+        elif language == "python":
+            steps.append(text)
+        elif language != "text":
+            commands = [
+                shlex.split(line, comments=True) for line in text.splitlines() if line.startswith("simstudy ")
+            ]
+            steps += [f"assert _main({words[1:]}) == 0, {words}" for words in commands]
+    return "\n".join(steps)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if as_script(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    script = tmp_path / "examples.py"
+    script.write_text(f"from simstudy.cli.main import main as _main\n{as_script(page)}", encoding="utf-8")
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
