@@ -1,7 +1,7 @@
 """The Gaussian-kernel distribution function as a table of polynomials, built in time linear in the scores.
 
 The line is cut into cells one bandwidth wide. The scores in a cell are summed into a few moments, and a
-fixed matrix turns those into a Taylor series in each cell nearby. The error is under 1e-9.
+fixed matrix turns those into a Taylor series in each cell nearby. The error is under 1e-8.
 """
 
 import math

@@ -9,7 +9,7 @@ from estimators import Curve, as_curve
 ArrayFunction = Callable[[np.ndarray], np.ndarray]
 
 
-def true_curve(control_threshold: ArrayFunction, case_tail: ArrayFunction) -> Curve:
+def curve_of(control_threshold: ArrayFunction, case_tail: ArrayFunction) -> Curve:
     """ROC(t): the share of cases above the score that a share t of the controls exceed."""
 
     def heights(t: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from estimators import Curve, blockwise
-from simstudy.scenarios.continuous import true_curve
+from simstudy.scenarios.continuous import curve_of
 from simstudy.scenarios.separation import require_finite, require_positive, settle, shift_for
 
 
@@ -22,9 +22,9 @@ class Distributions:
     """
 
     controls: str = "logistic"
-    control_shape: tuple[float, ...] | None = None
+    control_shape: float | tuple[float, ...] | None = None
     cases: str | None = None
-    case_shape: tuple[float, ...] | None = None
+    case_shape: float | tuple[float, ...] | None = None
     loc: float | None = None
     scale: float = 1.0
     true_auc: float | None = None
@@ -32,7 +32,13 @@ class Distributions:
     def __post_init__(self) -> None:
         require_positive("scale", self.scale)
         settle(self, "loc", 1.0)
-        self._laws  # noqa: B018 (a bad name or shape is refused before any work)
+        controls, rates = self._laws[0], np.array([0.01, 0.5, 0.99])
+        # SciPy's numerical quantiles can be wrong without a word, and the true curve rests on them.
+        if not np.allclose(controls.sf(controls.isf(rates)), rates, rtol=0, atol=1e-6):
+            raise ValueError(
+                f"SciPy's quantiles of {self.controls} are too inexact for a true curve; "
+                "choose other controls or another control_shape"
+            )
 
     @property
     def truth(self) -> Curve:
@@ -43,32 +49,42 @@ class Distributions:
         self, rng: np.random.Generator, replications: int, m: int, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
         controls, cases = self._laws
-        return controls.rvs((replications, m), rng), cases.rvs((replications, n), rng) + self._shift
+        return controls.rvs((replications, m), rng), cases.rvs(
+            (replications, n), rng
+        ) * self.scale + self._shift
 
     @cached_property
     def _laws(self) -> tuple[Any, Any]:
-        """The two distributions, before the cases are shifted."""
+        """The two distributions, before the cases are scaled and shifted."""
         inherits = self.case_shape is None and self.cases in (None, self.controls)
         case_shape = self.control_shape if inherits else self.case_shape
         cases = self.controls if self.cases is None else self.cases
         return (
-            _law("controls", self.controls, "control_shape", self.control_shape, 1.0),
-            _law("cases", cases, "case_shape", case_shape, self.scale),
+            _law("controls", self.controls, "control_shape", self.control_shape),
+            _law("cases", cases, "case_shape", case_shape),
         )
 
     @cached_property
     def _shift(self) -> float:
         if self.true_auc is None:
             return self.loc or 0.0
-        spread = max(law.isf(0.25) - law.isf(0.75) for law in self._laws)
-        return shift_for(self.true_auc, lambda shift: self._curve(shift).auc, spread)
+        controls, cases = (law.isf(0.25) - law.isf(0.75) for law in self._laws)
+        return shift_for(
+            self.true_auc, lambda shift: self._curve(shift).auc, max(controls, cases * self.scale)
+        )
 
     def _curve(self, shift: float) -> Curve:
         controls, cases = self._laws
-        return true_curve(controls.isf, lambda score: cases.sf(score - shift))
+
+        def threshold(t: np.ndarray) -> np.ndarray:
+            # A rate of 0 or 1 in the array spoils the other quantiles of SciPy's norminvgauss.
+            inner = controls.isf(np.where((t > 0) & (t < 1), t, 0.5))
+            return np.where(t > 0, inner, controls.support()[1])
+
+        return curve_of(threshold, lambda score: cases.sf((score - shift) / self.scale).clip(0, 1))
 
 
-def _law(field: str, name: str, shape_field: str, shape: Any, scale: float) -> Any:
+def _law(field: str, name: str, shape_field: str, shape: Any) -> Any:
     from scipy import stats
 
     families = {key: value for key, value in vars(stats).items() if isinstance(value, stats.rv_continuous)}
@@ -83,7 +99,7 @@ def _law(field: str, name: str, shape_field: str, shape: Any, scale: float) -> A
         raise ValueError(f"{shape_field} must be {rule} for {name}, got {list(values)}")
     for value in values:
         require_finite(f"each value of {shape_field}", value)
-    law = family(*values, scale=scale)
+    law = family(*values)
     if np.isnan(law.support()).any():
         raise ValueError(
             f"{shape_field} must be a valid [{family.shapes}] for scipy.stats.{name}, got {list(values)}"

@@ -8,7 +8,7 @@ from scipy import special
 
 from estimators import Curve, blockwise
 from simstudy.scenarios.binormal import Binormal
-from simstudy.scenarios.continuous import symmetric, true_curve
+from simstudy.scenarios.continuous import curve_of, symmetric
 from simstudy.scenarios.separation import require_positive, settle, shift_for
 
 
@@ -49,7 +49,7 @@ class Gamma:
     @property
     def truth(self) -> Curve:
         shape, scale = self.shape, self._scale
-        return true_curve(
+        return curve_of(
             lambda t: special.gammainccinv(shape, t), lambda score: special.gammaincc(shape, score / scale)
         )
 
@@ -102,4 +102,4 @@ class StudentT:
 
     def _curve(self, shift: float) -> Curve:
         threshold = symmetric(lambda t: -special.stdtrit(self.df, t))
-        return true_curve(threshold, lambda score: special.stdtr(self.df, shift - score))
+        return curve_of(threshold, lambda score: special.stdtr(self.df, shift - score))

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from estimators import Curve, blockwise
 from simstudy.scenarios.binormal import require_between
-from simstudy.scenarios.continuous import symmetric, true_curve
+from simstudy.scenarios.continuous import curve_of, symmetric
 from simstudy.scenarios.separation import require_positive, settle, shift_for
 
 
@@ -32,7 +32,7 @@ class Contaminated:
 
     @property
     def truth(self) -> Curve:
-        return true_curve(symmetric(self._threshold), lambda score: self._tail(score - self._shift))
+        return curve_of(symmetric(self._threshold), lambda score: self._tail(score - self._shift))
 
     @blockwise
     def draw(
@@ -87,7 +87,7 @@ class TwoMode:
 
     @property
     def truth(self) -> Curve:
-        return true_curve(lambda t: -ndtri(t), lambda score: self._mixed(self._shift - score, sd=1.0))
+        return curve_of(lambda t: -ndtri(t), lambda score: self._mixed(self._shift - score, sd=1.0))
 
     @blockwise
     def draw(

@@ -23,7 +23,8 @@ UNUSUAL = [
     Rounded(levels=11, mu=-1),
     Distributions(controls="uniform", cases="norm", loc=0.7, scale=0.4),
     Distributions(controls="beta", control_shape=(2, 5), case_shape=(4, 2), loc=0),
-    Distributions(controls="weibull_min", control_shape=(1.5,), scale=2, true_auc=0.8),
+    Distributions(controls="weibull_min", control_shape=1.5, scale=2, true_auc=0.8),
+    Distributions(controls="norm", cases="vonmises", case_shape=1, scale=2),
 ]
 SCENARIOS = [kind() for kind in KINDS] + UNUSUAL
 
@@ -79,6 +80,11 @@ def test_the_contaminated_curve_passes_through_the_two_tails_at_each_threshold()
     np.testing.assert_allclose(Contaminated(mu=2).truth(tail(scores)), tail(scores - 2), rtol=1e-9)
 
 
+def test_the_ends_of_a_grid_do_not_disturb_numerical_quantiles():
+    same_law = Distributions(controls="norminvgauss", control_shape=(1.25, 0.5), loc=0)
+    np.testing.assert_allclose(same_law.truth([0, 0.2, 0.7, 1]), [0, 0.2, 0.7, 1], atol=1e-7)
+
+
 def test_a_partial_area_agrees_with_scipys_quadrature():
     expected = integrate.quad(lambda t: stats.t.sf(stats.t.isf(t, 3) - 1, 3), 0, 0.2)[0]
     assert StudentT().truth.area(0.2) == pytest.approx(expected, abs=1e-8)
@@ -109,6 +115,7 @@ def test_a_default_separation_is_recorded_with_the_parameters():
         (Distributions, {"controls": "normal"}, "did you mean norm"),
         (Distributions, {"cases": "poisson"}, "cases must name a continuous distribution"),
         (Distributions, {"controls": "beta", "control_shape": (2,)}, r"control_shape must be \[a, b\]"),
+        (Distributions, {"controls": "beta", "control_shape": (1e-3, 1e-3)}, "too inexact"),
         (Distributions, {"case_shape": (2,)}, "case_shape must be left out for logistic"),
         (Distributions, {"cases": "gamma", "case_shape": (-1,)}, r"valid \[a\] for scipy.stats.gamma"),
     ],

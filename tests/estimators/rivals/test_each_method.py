@@ -75,10 +75,11 @@ def test_rank_ml_passes_through_the_two_points_of_three_ratings():
     np.testing.assert_allclose(curve([0.1, 0.4]), [0.5, 0.8], atol=1e-9)
 
 
-def test_rank_ml_gives_the_published_fit_of_hanley_and_mcneils_ratings():
-    """Their CT images (Radiology 143:29, 1982): an area of 0.911 by maximum likelihood."""
-    x, y = np.repeat(np.arange(5), [33, 6, 6, 11, 2]), np.repeat(np.arange(5), [3, 2, 2, 11, 33])
-    assert estimators.rank_ml(x, y).auc == pytest.approx(0.911, abs=5e-4)
+def test_rank_ml_fits_a_million_ratings_as_it_fits_their_proportions():
+    counts = np.array([[33, 6, 6, 11, 2], [3, 2, 2, 11, 33]])
+    x, y = (np.repeat(np.arange(5.0), group) for group in counts)
+    large = estimators.rank_ml(np.tile(x, 10_000), np.tile(y, 10_000))
+    np.testing.assert_allclose(large(T), straightforward.rank_ml(x, y)(T), atol=1e-6)
 
 
 def test_rank_ml_finds_the_optimum_of_the_likelihood_with_a_category_for_every_score():
