@@ -13,7 +13,11 @@ def curve_of(control_threshold: ArrayFunction, case_tail: ArrayFunction) -> Curv
     """ROC(t): the share of cases above the score that a share t of the controls exceed."""
 
     def heights(t: np.ndarray) -> np.ndarray:
-        return np.where(t == 1, 1.0, case_tail(control_threshold(t)))
+        values = np.ones(t.shape)
+        # An infinite threshold goes apart: in SciPy's norminvgauss it spoils the rest of its array.
+        for part in (t == 0, (t > 0) & (t < 1)):
+            values[part] = case_tail(control_threshold(t[part]))
+        return values
 
     return as_curve(heights)
 

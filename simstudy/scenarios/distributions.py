@@ -75,13 +75,7 @@ class Distributions:
 
     def _curve(self, shift: float) -> Curve:
         controls, cases = self._laws
-
-        def threshold(t: np.ndarray) -> np.ndarray:
-            # A rate of 0 or 1 in the array spoils the other quantiles of SciPy's norminvgauss.
-            inner = controls.isf(np.where((t > 0) & (t < 1), t, 0.5))
-            return np.where(t > 0, inner, controls.support()[1])
-
-        return curve_of(threshold, lambda score: cases.sf((score - shift) / self.scale).clip(0, 1))
+        return curve_of(controls.isf, lambda score: cases.sf((score - shift) / self.scale).clip(0, 1))
 
 
 def _law(field: str, name: str, shape_field: str, shape: Any) -> Any:
