@@ -65,7 +65,15 @@ class Samples:
     def finish(self, block: AnyCurve) -> AnyCurve:
         """The block with this object's failures; for a 1-D call, its one curve or an EstimationError."""
         block.error = self.error
-        return block[0] if self.single else block
+        if self.single:
+            return block[0]
+        if np.count_nonzero(self.error):
+            # What a failed row holds was made from stand-ins, and must not pass for an estimate.
+            for name in block.row_fields:
+                values = np.array(getattr(block, name))
+                values[~self.succeeded] = np.nan if values.dtype.kind == "f" else 0
+                setattr(block, name, values)
+        return block
 
     def finish_fields(self, fields: dict[str, np.ndarray]) -> dict[str, Any]:
         """Like `finish` for a dict of arrays, which gains `error` and holds NaN in failed rows."""

@@ -41,15 +41,13 @@ def wre(x: ArrayLike, y: ArrayLike, *, steps: int = 1) -> RegressionCurve:
     """
     if isinstance(steps, bool) or not isinstance(steps, Integral) or steps < 0:
         raise ValueError(f"steps must be a whole number of at least 0, got {steps!r}")
-    samples = prepare(x, y)
+    samples = prepare(x, y, least=2)
     rows, m = samples.x.shape
     spacing = max(1, round(1.5 * m ** (1 / 3) * math.log10(m)))
-    lines, covariance, outcome = np.empty((rows, 2)), np.empty((rows, 2, 2)), np.empty(rows, dtype=np.int64)
+    lines, covariance, outcome = np.empty((rows, 2)), np.zeros((rows, 2, 2)), np.empty(rows, dtype=np.int64)
     _fit(*samples.sorted(), spacing, int(steps), lines, covariance, outcome)
     for code, reason in REASONS.items():
         samples.fail(outcome == code, reason)
-    failed = ~samples.succeeded
-    lines[failed] = covariance[failed] = np.nan
     return samples.finish(RegressionCurve(lines[:, 0], lines[:, 1], covariance / samples.n))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from estimators.compiled import kernel
 from estimators.curves.base import Curve
-from estimators.curves.polyline import ON_A_JUMP, Polyline
+from estimators.curves.polyline import ON_A_JUMP, Polyline, count_at_most
 from estimators.curves.tracing import trace
 
 
@@ -19,22 +19,17 @@ class EmpiricalCurve(Polyline):
         Curve.__init__(self, len(controls))
         self.controls, self.cases = controls, cases
 
-    def _polyline(self) -> Polyline:
-        return self.remembered(EmpiricalCurve._traced)
-
-    def _traced(self) -> Polyline:
-        block = self.as_block()
-        vertices = trace(block.controls, block.cases, linear_controls=False, linear_cases=False)
-        vertices.error = block.error
-        return vertices if self.is_block else vertices[0]
-
     @property
     def fpr(self) -> np.ndarray:  # type: ignore[override]
-        return self._polyline().fpr
+        return self.per_row(lambda block: block.remembered(_traced).fpr, self._vertex_shape)
 
     @property
     def tpr(self) -> np.ndarray:  # type: ignore[override]
-        return self._polyline().tpr
+        return self.per_row(lambda block: block.remembered(_traced).tpr, self._vertex_shape)
+
+    @property
+    def _vertex_shape(self) -> tuple[int]:
+        return (self.controls.shape[-1] + self.cases.shape[-1] + 1,)
 
     def heights(self, t: np.ndarray) -> np.ndarray:
         heights = np.empty((len(self), len(t)))
@@ -42,15 +37,16 @@ class EmpiricalCurve(Polyline):
         heights[:, np.flatnonzero(t + ON_A_JUMP >= 1)] = 1.0
         return heights
 
-    def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        return self._polyline().heights_at(rows, t)
-
     def areas(self, up_to: float) -> np.ndarray:
         if up_to < 1:
-            return self._polyline().areas(up_to)
+            return super().areas(up_to)
         areas = np.empty(len(self))
         _mann_whitney(self.controls, self.cases, areas)
         return areas
+
+
+def _traced(block: EmpiricalCurve) -> Polyline:
+    return trace(block.controls, block.cases, linear_controls=False, linear_cases=False)
 
 
 @kernel
@@ -64,23 +60,16 @@ def _heights(x: np.ndarray, y: np.ndarray, t: np.ndarray, heights: np.ndarray) -
             ranks[queries] = rank
             queries += 1
         query_of[index] = queries - 1
-    thresholds, places, above = np.empty(queries), np.empty(queries, np.uint64), np.empty(queries)
+    thresholds, counts, above = np.empty(queries), np.empty(queries, np.uint64), np.empty(queries)
     for row in range(len(x)):
         controls, cases, values = x[row], y[row], heights[row]
         for query in range(queries):
-            thresholds[query], places[query] = controls[ranks[query]], 0
-        # The binary searches advance together and without branches, so that they overlap in the processor.
-        span = n
-        while span > 1:
-            half = np.uint64(span >> 1)
-            for query in range(queries):
-                places[query] += half * np.uint64(cases[places[query] + half] <= thresholds[query])
-            span -= span >> 1
+            thresholds[query] = controls[ranks[query]]
+        count_at_most(cases, thresholds, 0.0, counts)
         tied = False
         for query in range(queries):
-            case = cases[places[query]]
-            above[query] = (n - np.int64(places[query]) - (case <= thresholds[query])) / n
-            tied |= case == thresholds[query]
+            above[query] = (n - np.int64(counts[query])) / n
+            tied |= cases[max(counts[query], np.uint64(1)) - np.uint64(1)] == thresholds[query]
         for index in range(len(t)):
             values[index] = above[query_of[index]]
         if tied:

@@ -73,21 +73,33 @@ def _completed(rates: np.ndarray, backwards: np.ndarray) -> np.ndarray:
 
 @kernel
 def _heights(fpr: np.ndarray, tpr: np.ndarray, rows: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
-    last = fpr.shape[1] - 1
+    last, vertices = np.uint64(fpr.shape[1] - 1), np.empty(t.shape[1], np.uint64)
     for place in range(len(rows)):
-        row, own = rows[place], place if len(t) > 1 else 0
-        for index in range(t.shape[1]):
-            rate = t[own, index]
-            vertex, span = 0, last + 1
-            while span > 1:
-                half = span >> 1
-                vertex += half * (fpr[row, vertex + half] <= rate + ON_A_JUMP)
-                span -= half
-            height = tpr[row, vertex]
-            if vertex < last and rate > fpr[row, vertex]:
-                share = (rate - fpr[row, vertex]) / (fpr[row, vertex + 1] - fpr[row, vertex])
-                height += share * (tpr[row, vertex + 1] - height)
-            heights[place, index] = height
+        across, up, rates = fpr[rows[place]], tpr[rows[place]], t[place if len(t) > 1 else 0]
+        count_at_most(across, rates, ON_A_JUMP, vertices)
+        for index in range(len(rates)):
+            left, right = vertices[index] - np.uint64(1), min(vertices[index], last)
+            share = (rates[index] - across[left]) / (across[right] - across[left])
+            inside = (left < right) & (share > 0)
+            heights[place, index] = up[left] + (share if inside else 0.0) * (up[right] - up[left])
+
+
+@kernel
+def count_at_most(ordered: np.ndarray, values: np.ndarray, margin: float, counts: np.ndarray) -> None:
+    """Count the sorted numbers that are at most each value plus the margin.
+
+    The binary searches advance together and without branches, so that they overlap in the processor.
+    """
+    for index in range(len(values)):
+        counts[index] = 0
+    span = len(ordered)
+    while span > 1:
+        half = np.uint64(span >> 1)
+        for index in range(len(values)):
+            counts[index] += half * np.uint64(ordered[counts[index] + half] <= values[index] + margin)
+        span -= span >> 1
+    for index in range(len(values)):
+        counts[index] += np.uint64(ordered[counts[index]] <= values[index] + margin)
 
 
 @kernel

@@ -23,32 +23,37 @@ def trace(controls: np.ndarray, cases: np.ndarray, *, linear_controls: bool, lin
 def _trace(
     x: np.ndarray, y: np.ndarray, linear_x: int, linear_y: int, fpr: np.ndarray, tpr: np.ndarray
 ) -> None:
+    m, n = x.shape[1], y.shape[1]
     for row in range(len(x)):
-        fpr[row, 0] = tpr[row, 0] = 0.0
-        vertex, i, j = 0, x.shape[1], y.shape[1]
+        controls, cases, across, up = x[row], y[row], fpr[row], tpr[row]
+        across[0] = up[0] = last_x = last_y = 0.0
+        vertex, i, j = 0, m, n  # i and j count the knots that are still to be passed
         while i or j:
-            score = x[row, i - 1] if j == 0 or (i and x[row, i - 1] > y[row, j - 1]) else y[row, j - 1]
-            i, x_above, x_from = _pass_score(x, row, i, score, linear_x)
-            j, y_above, y_from = _pass_score(y, row, j, score, linear_y)
-            vertex += x_above > fpr[row, vertex] or y_above > tpr[row, vertex]
-            fpr[row, vertex], tpr[row, vertex] = x_above, y_above
-            vertex += x_from > x_above or y_from > y_above
-            fpr[row, vertex], tpr[row, vertex] = x_from, y_from
+            next_x, next_y = controls[max(i - 1, 0)], cases[max(j - 1, 0)]
+            score = max(next_x if i else -np.inf, next_y if j else -np.inf)
+            x_left, y_left = i - ((i > 0) & (next_x == score)), j - ((j > 0) & (next_y == score))
+            while x_left and controls[x_left - 1] == score:
+                x_left -= 1
+            while y_left and cases[y_left - 1] == score:
+                y_left -= 1
+            x_above, x_from = _masses(m, i, x_left, linear_x, next_x, score, controls[min(i, m - 1)])
+            y_above, y_from = _masses(n, j, y_left, linear_y, next_y, score, cases[min(j, n - 1)])
+            vertex += (x_above > last_x) | (y_above > last_y)
+            across[vertex], up[vertex] = x_above, y_above
+            vertex += (x_from > x_above) | (y_from > y_above)
+            across[vertex], up[vertex] = x_from, y_from
+            i, j, last_x, last_y = x_left, y_left, x_from, y_from
 
 
 @kernel(forceinline=True)
-def _pass_score(
-    knots: np.ndarray, row: int, left: int, score: float, linear: int
-) -> tuple[int, float, float]:
-    """From the count of knots up to `score`: the count below it, the mass above it, and that from it up."""
-    count, below = knots.shape[1], left
-    while below and knots[row, below - 1] == score:
-        below -= 1
-    above, reached = float(count - left), float(count - below - linear)
-    if linear and below == left:
-        if left == count:
-            reached = 0.0
-        elif left:
-            reached += (knots[row, left] - score) / (knots[row, left] - knots[row, left - 1])
-        above = reached
-    return below, above / (count - linear), reached / (count - linear)
+def _masses(
+    count: int, up_to: int, below: int, linear: int, lower: float, score: float, upper: float
+) -> tuple[float, float]:
+    """The mass above `score`, and that from it up. It has `below` of the `count` knots under it and `up_to`
+    at most at it, and lies between the knots `lower` and `upper`."""
+    above, reached = float(count - up_to), float(max(count - below - linear, 0))
+    if linear:
+        share = (upper - score) / (upper - lower)
+        reached += share if (below == up_to) & (up_to > 0) & (up_to < count) else 0.0
+        above = above if below < up_to else reached
+    return above / (count - linear), reached / (count - linear)
