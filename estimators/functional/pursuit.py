@@ -51,7 +51,7 @@ def least_l1(atoms: np.ndarray, target: np.ndarray, radius: float, active: np.nd
     size, length = len(target), math.sqrt(dot(target, target))
     q, r = np.empty((size, size)), np.empty((size, size))
     sign, goal, residual, products = np.empty(size), np.empty(size), np.empty(size), np.empty(ATOMS)
-    count = np.int64(0)
+    count = int(np.int64(0))  # with a literal 0, numba would compile the callees twice
     if length <= radius:
         return count
     for _ in range(MOST_STEPS):
@@ -118,7 +118,7 @@ def _largest_in_size(values: np.ndarray) -> int:
     """The first index of the largest |value|. Sizes have the order of their bits, and integers vectorise."""
     largest, first = 0, len(values)
     for index in range(len(values)):
-        largest = max(largest, np.float64(abs(values[index])).view(np.int64))
+        largest = max(largest, int(np.float64(abs(values[index])).view(np.int64)))
     for index in range(len(values)):
         found = np.float64(abs(values[index])).view(np.int64) == largest
         first = min(first, index if found else len(values))
@@ -157,7 +157,7 @@ def _refit_largest(
 ) -> int:
     """Keep the fewest atoms, largest |ξ| first, whose least-squares fit (the new ξ) is within the radius."""
     q, r = np.empty((len(xi), len(target))), np.empty((len(xi), len(target)))
-    residual, count = target.copy(), np.int64(0)
+    residual, count = target.copy(), int(np.int64(0))
     while count < len(xi) and math.sqrt(dot(residual, residual)) > radius * SLACK:
         best = count + _largest_in_size(xi[count:])
         active[count], active[best], xi[best] = active[best], active[count], xi[count]
