@@ -60,7 +60,7 @@ def is_number(value: Any) -> bool:
 
 def whole(key: str, value: Any, least: int, most: int) -> int:
     if not (is_number(value) and least <= value < math.inf and value == int(value)):
-        hint = " Write one number, with no separators." if isinstance(value, list | str) else ""
+        hint = " Write one number, with no separators or quotes." if isinstance(value, list | str) else ""
         raise ConfigError(f"{key} must be a whole number of at least {least}, got {value!r}.{hint}")
     if value > most:
         raise ConfigError(f"{key} is {int(value):,}, and the limit is {most:,}. Ask for less.")
