@@ -31,6 +31,7 @@ class AtomCurve(Curve):
     row_fields: ClassVar[tuple[str, ...]] = (
         "_shift", "_slope", "_weight", "_count", "_series", "_terms", "_bounds", "dimension",
     )  # fmt: skip
+    continuous = True
 
     def __init__(
         self,

@@ -22,6 +22,8 @@ class Curve:
     """
 
     row_fields: ClassVar[tuple[str, ...]] = ()
+    continuous: ClassVar[bool] = False
+    """Whether no curve of this kind can jump, which lets `supremum` look nearer to t = 0 and t = 1."""
     error: Any
     """None for a single curve. For a block, an object array of None or the reason why that row failed."""
 

@@ -15,6 +15,7 @@ class BinormalCurve(Curve):
     """ROC(t) = Φ((μ + Φ⁻¹(t)) / σ): controls from N(0, 1), cases from N(μ, σ²). Arrays make a block."""
 
     row_fields: ClassVar[tuple[str, ...]] = ("mu", "sigma")
+    continuous = True
 
     def __init__(self, mu: ArrayLike, sigma: ArrayLike = 1.0, error: ArrayLike | None = None) -> None:
         mu, sigma = np.array(mu, dtype=float), np.array(sigma, dtype=float)

@@ -39,11 +39,13 @@ def ise(estimate: Callable[..., Any], truth: Callable[..., Any]) -> Any:
 
 
 def _gaps(estimate: Callable[..., Any], truth: Callable[..., Any], wanted: int, turn: float) -> Any:
-    true = outline(true_curve(truth))
+    truth = true_curve(truth)
+    true = outline(truth)
 
     def gaps(block: Curve) -> np.ndarray:
         found, estimated = np.empty((2, len(block))), outline(block)
-        _compare(estimated.fpr, estimated.tpr, true.fpr[0], true.tpr[0], turn, found)
+        sliver = 0.0 if block.continuous or truth.continuous else SLIVER
+        _compare(estimated.fpr, estimated.tpr, true.fpr[0], true.tpr[0], turn, sliver, found)
         return found[wanted]
 
     return as_curve(estimate).per_row(gaps)
@@ -56,6 +58,7 @@ def _compare(
     true_fpr: np.ndarray,
     true_tpr: np.ndarray,
     turn: float,
+    sliver: float,
     found: np.ndarray,
 ) -> None:
     """Each row's largest and integrated squared gap in v = r − turn · t, along u = t + turn · r.
@@ -77,7 +80,7 @@ def _compare(
             right = min(u[i + one], true_u[j + one])
             start = (v[i] - true_v[j]) + (slope[i] * (left - u[i]) - true_slope[j] * (left - true_u[j]))
             end = start + (slope[i] - true_slope[j]) * (right - left)
-            if right - left > SLIVER:
+            if right - left > sliver:
                 largest = max(largest, max(abs(start), abs(end)))
                 squares += (right - left) * (start * start + start * end + end * end)
             i, j = i + np.uint64(u[i + one] == right), j + np.uint64(true_u[j + one] == right)

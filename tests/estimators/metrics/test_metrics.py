@@ -48,6 +48,11 @@ def test_exact_levy_distance_of_a_symmetric_curve(mu):
     assert levy_exact(BinormalCurve(mu), DIAGONAL) == pytest.approx(expected, abs=2e-5)
 
 
+@pytest.mark.parametrize(("x", "y"), [([0], [-1, -1, -1, 1]), ([0], [-1, 1, 1, 1])])
+def test_the_supremum_reaches_both_ends_of_a_steep_curve(x, y):
+    assert supremum(ee2(x, y), BinormalCurve(0, 5)) == pytest.approx(0.75, abs=1e-9)
+
+
 def levy_by_bisection(first, second):
     """√2 times the least ε for which each curve stays within ε, up and across, of the other."""
     t, low, high = np.linspace(0, 1, 40_001), 0.0, 1.0
