@@ -3,20 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from simstudy.report import plots
 from simstudy.report.plots.cells import MOST_CELLS
-from simstudy.report.plots.sizes import MOST_PANELS, default_axis, panel_rows
+from simstudy.report.plots.gaps import gaps
+from simstudy.report.plots.sizes import default_axis, most_settings, panel_rows
 from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View, main_measure, quantities, select
 from simstudy.summarise.results import Results
 
 MOST_QUANTITIES = 8
 _MOST_PLOTS = 14
+_CROWDED = 60
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, 
     first = next((view for view in views if view.is_ranked), None)
     for view in views:
         yield (2 if view.measure == "bias" else 1), _overview(view)
+        if len(view.cells) > _CROWDED and len(view.factors) > 1 and view.measure != "bias":
+            yield 2, Choice(plots.by_factor, view, f"{view.title} by factor")
         if view.is_ranked:
             title = f"Paired differences in {view.phrase}"
             yield (0 if view is first else 3), Choice(plots.paired_differences, view, title)
@@ -86,12 +89,12 @@ def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, 
         if view.metric in view.manifest.metrics and results.run.curves(view.cells[len(view.cells) // 2]):
             yield 0, Choice(plots.mean_curves, view, "Estimated curves")
             break
-    if first is not None and np.isfinite(first.ratios_to_lowest()).any():
+    if first is not None and np.isfinite(gaps(first).typical_ratios).any():
         yield 0, Choice(plots.accuracy_against_time, first, f"{first.title} against time")
     for estimand, metric in list(quantities(results))[:MOST_QUANTITIES]:
         failures = partial(select, results, metric=metric, estimand=estimand, measure="failure_rate")
         view = failures()
-        if failing := list(compress(view.estimators, (view.value > 0).any(axis=0))):
+        if failing := [view.estimators[j] for j in np.flatnonzero((view.value > 0).any(axis=0))]:
             yield 0, _overview(failures(estimators=failing))
             break
 
@@ -102,6 +105,6 @@ def _overview(view: View) -> Choice:
     panels = len(panel_rows(view, axis)) if axis else 0
     few = len(view.cells) <= MOST_CELLS
     # Lines are worth drawing only if they join several points and can be told apart.
-    if 0 < panels <= min(MOST_PANELS, len(view.cells) / 2) and not (few and len(view.estimators) > 10):
+    if 0 < panels <= min(most_settings(view), len(view.cells) / 2) and not (few and len(view.estimators) > 10):
         return Choice(plots.against_size, view, view.title)
     return Choice(plots.by_cell if few else plots.nested_loop, view, view.title)

@@ -60,7 +60,8 @@ def _draw(view: View, title: str) -> Plot:
     _lines(panels[0], view, sizes, view.value)
     marks.measure_axis(panels[:1], view, lower, view.value, upper, log=True)
     # Size matters so much more than the estimator that the lines above lie close together.
-    ratios = view.ratios_to_lowest()
+    lowest = np.fmin.reduce(view.value, axis=1, keepdims=True)
+    ratios = view.value / np.where(lowest > 0, lowest, np.nan)
     _lines(panels[1], view, sizes, ratios)
     marks.set_scale(panels[1], "y", *marks.padded(ratios, margin=0.08))
     note = "Bands are 95% Monte Carlo intervals. "

@@ -6,7 +6,7 @@ import numpy as np
 
 from simstudy.report.html.wording import Mask, at, counted, figure, in_cells, listing
 from simstudy.report.plots.marks import estimator_labels
-from simstudy.report.plots.speed import geometric_mean
+from simstudy.report.plots.gaps import Gaps, gaps
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent, with_mcse
 
@@ -17,13 +17,13 @@ def winners(view: View) -> Iterator[str]:
     """Sentences on a measure that the estimators are ranked by."""
     (standing,) = view.arrays(view.results.ranking, "standing")
     best, tied = standing == "best", standing == "tied"
-    labels = estimator_labels(view)
+    labels, paired = estimator_labels(view), gaps(view)
     leaders = [j for j in np.argsort(-best.sum(axis=0), kind="stable") if best[:, j].any()]
     for j in leaders[:_MOST_WINNERS]:
         rows = np.flatnonzero(best[:, j])
         value = f", at {figure(view, 0, j)}" if len(view.cells) == 1 else ""
         opening = f"{estimator_labels(view, rows.tolist())[j]} is best{in_cells(view, best[:, j])}{value}."
-        yield " ".join([opening, _noise(view, j, rows, best | tied), *_lead(view, j, rows)])
+        yield " ".join([opening, _noise(view, j, rows, best | tied), *_lead(view, paired, j, rows)])
     if others := leaders[_MOST_WINNERS:]:
         wins = [f"{labels[j]} in {counted(best[:, j].sum(), 'cell')}" for j in others]
         yield f"Best elsewhere: {listing(wins)}."
@@ -37,7 +37,7 @@ def winners(view: View) -> Iterator[str]:
         beaten = [labels[j] for j in np.flatnonzero(~(best | tied).any(axis=0))]
         if beaten:
             yield f"Behind the leader beyond noise, or without a result, in every cell: {listing(beaten)}."
-    yield from _distances(view, labels)
+    yield from _distances(view, paired, labels)
 
 
 def _noise(view: View, winner: int, rows: np.ndarray, contending: Mask) -> str:
@@ -53,35 +53,34 @@ def _noise(view: View, winner: int, rows: np.ndarray, contending: Mask) -> str:
     return f"In {clear:,} of them its lead is beyond noise; in the rest {names} cannot be told from it."
 
 
-def _lead(view: View, winner: int, rows: np.ndarray) -> Iterator[str]:
+def _lead(view: View, paired: Gaps, winner: int, rows: np.ndarray) -> Iterator[str]:
     """The paired difference to the nearest rival, in the cell where that is the largest share."""
-    difference, mcse = view.arrays(view.results.differences, "difference", "mcse")
-    gaps = np.where(np.isfinite(difference), difference, np.inf)
-    nearest = gaps.argmin(axis=1)[rows]
-    own = view.value[rows, winner]
-    shares = gaps[rows, nearest] / np.where(own > 0, own, np.nan)
-    shares[~np.isfinite(shares)] = np.nan
-    if not (shares > 0).any():
+    shares = np.where(np.isnan(paired.shares[rows]), np.inf, paired.shares[rows])
+    shares[:, winner] = np.inf
+    nearest = shares.min(axis=1)
+    nearest[np.isinf(nearest)] = np.nan
+    if not (nearest > 0).any():
         return
-    widest = int(np.nanargmax(shares))
-    row, rival = rows[widest], nearest[widest]
-    gap = f"{view.estimators[rival]}, is {with_mcse(difference[row, rival], mcse[row, rival])}"
+    widest = int(np.nanargmax(nearest))
+    row, rival = rows[widest], shares[widest].argmin()
+    name, share = view.estimators[rival], _share(nearest[widest])
+    gap = with_mcse(paired.difference[row, rival], paired.mcse[row, rival])
     if len(rows) == 1:
-        yield f"The nearest rival, {gap} or {_share(shares[widest])} higher."
+        yield f"The nearest rival, {name}, is {share} higher: a paired difference of {gap}."
     else:
         yield (
-            f"The nearest rival is typically {_share(np.nanmedian(shares))} higher. "
-            f"The lead is widest{at(view, row)}, where that rival, {gap} or {_share(shares[widest])} higher."
+            f"The nearest rival is typically {_share(np.nanmedian(nearest))} higher. The lead is widest"
+            f"{at(view, row)}, where {name} is {share} higher: a paired difference of {gap}."
         )
 
 
-def _distances(view: View, labels: list[str]) -> Iterator[str]:
-    ratios = geometric_mean(view.ratios_to_lowest())
+def _distances(view: View, paired: Gaps, labels: list[str]) -> Iterator[str]:
+    ratios = paired.typical_ratios
     order = [j for j in np.argsort(ratios) if np.isfinite(ratios[j])]
     if len(order) > 2:
-        basis = "lowest" if len(view.cells) == 1 else "cell's lowest (geometric mean over cells)"
+        basis = "leader's" if len(view.cells) == 1 else "leader's, on average over the cells"
         items = [f"{labels[j]} {ratios[j]:.3f}" for j in order]
-        shown = items if len(items) <= 10 else [*items[:7], "…", *items[-2:]]
+        shown = items if len(items) <= 14 else [*items[:10], "…", *items[-2:]]
         yield f"As a multiple of the {basis}: {', '.join(shown)}."
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from simstudy.report.plots.cells import by_cell as by_cell
     from simstudy.report.plots.curves import mean_curves as mean_curves
     from simstudy.report.plots.differences import paired_differences as paired_differences
+    from simstudy.report.plots.effects import by_factor as by_factor
     from simstudy.report.plots.nested import nested_loop as nested_loop
     from simstudy.report.plots.sizes import against_size as against_size
     from simstudy.report.plots.speed import accuracy_against_time as accuracy_against_time
@@ -19,6 +20,7 @@ _MODULES = {
     "accuracy_against_time": "speed",
     "against_size": "sizes",
     "by_cell": "cells",
+    "by_factor": "effects",
     "mean_curves": "curves",
     "nested_loop": "nested",
     "paired_differences": "differences",

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from simstudy.report.plots import marks
 from simstudy.report.plots.factors import describe, nested_order
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread, wrap
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, View, select
-from simstudy.summarise.digits import percent
 from simstudy.summarise.moments import Floats
 from simstudy.summarise.results import Results
 
@@ -37,9 +35,8 @@ def forest(view: View, lower: Floats, value: Floats, upper: Floats) -> tuple[Plo
         panel.hlines(places, lower[row], upper[row], color=[look.colour for look in looks], linewidth=1.3)
         for j, look in enumerate(looks):
             panel.plot(value[row, j], j, **look.points)
-        _note_failures(panel, view.failure_rate[row])
         panel.set_ylim(len(places) - 0.4, -0.6)
-        panel.set_yticks(places, [wrap(name, 2.6) for name in view.estimators])
+        panel.set_yticks(places, _labels(view, rows))
     return figure, rows
 
 
@@ -48,7 +45,7 @@ def arrange_forest(
 ) -> Plot:
     columns = columns_for(len(rows), 3)
     marks.share_ticks(figure.axes, columns)
-    lines = max(len(wrap(name, 2.6).splitlines()) for name in view.estimators)
+    lines = max(len(label.splitlines()) for label in _labels(view, rows))
     return arrange(
         figure,
         columns=columns,
@@ -61,8 +58,5 @@ def arrange_forest(
     )
 
 
-def _note_failures(panel: Axes, rates: Floats) -> None:
-    place = panel.get_yaxis_transform()
-    for j in np.flatnonzero(rates > 0):
-        text = f"{percent(rates[j])} failed"
-        panel.text(0.99, j - 0.1, text, transform=place, ha="right", va="bottom", size=7, color="0.35")
+def _labels(view: View, rows: Sequence[int]) -> list[str]:
+    return [wrap(label, 2.6) for label in marks.estimator_labels(view, rows)]

@@ -3,16 +3,17 @@
 from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
 
-from simstudy.errors import DataError
 from simstudy.report.plots import marks
 from simstudy.report.plots.cells import MOST_CELLS, arrange_forest, forest
 from simstudy.report.plots.factors import nested_order
+from simstudy.report.plots.gaps import Gaps, gaps
 from simstudy.report.plots.ladder import ROW_HEIGHT, draw_ladder
-from simstudy.report.plots.panels import arrange, blank_panels
+from simstudy.report.plots.panels import arrange, blank_panels, wrap
 from simstudy.report.plots.style import COLOURS, Plot, keys, theme
 from simstudy.report.plots.view import Selection, View, select
-from simstudy.summarise.moments import Floats
 from simstudy.summarise.results import Results
 
 _NOTE = (
@@ -24,24 +25,32 @@ _STANDINGS: dict[str, dict[str, Any]] = {
     "cannot be told from it": {"color": COLOURS[0], "marker": "o", "markerfacecolor": "white"},
     "differs beyond noise": {"color": COLOURS[1], "marker": "o"},
 }
+_SHARE_STEPS = (0.05, 0.2, 0.5, 1)
+_MAP_COLOURS = {
+    "the leader": COLOURS[0],
+    "cannot be told from it": "#bfe0f4",
+    "lower, but for its failures": COLOURS[2],
+    "under 5% higher": "#fee6c8",
+    "5–20% higher": "#fdbb78",
+    "20–50% higher": "#f07f2e",
+    "50–100% higher": "#bf4300",
+    "over twice as high": "#662100",
+}
 
 
 @theme()
 def paired_differences(results: Results, **selection: Unpack[Selection]) -> Plot:
-    """Each estimator's mean loss, or RMSE, minus that of the cell's leader, with simultaneous intervals."""
+    """Each estimator's mean loss, or RMSE, minus that of the cell's leader, with simultaneous intervals.
+
+    Past 60 cells or 10 estimators it is a map, coloured where an interval excludes 0.
+    """
     view = select(results, **selection)
-    (rank,) = view.arrays(results.ranking, "rank")
-    if np.isnan(rank).all():
-        raise DataError(
-            f"Estimators are not ranked by the {view.measure} of {view.metric!r}. "
-            "Choose a loss's mean or an estimate's rmse, or see results.compare(a, b)."
-        )
-    difference, lower, upper, used = view.arrays(results.differences, "difference", "lower", "upper", "used")
-    leads = (rank == 1) & np.isnan(used) & ~np.isnan(view.value)
-    difference[leads] = 0
+    paired = gaps(view)
+    lower, difference, upper = paired.lower, paired.difference, paired.upper
     heading = f"{view.title}: difference from the cell's leader"
     if len(view.cells) > MOST_CELLS:
-        return _strips(view, lower, difference, upper, leads, heading)
+        crowded = len(view.cells) > 60 or len(view.estimators) > 10
+        return (_map if crowded else _strips)(view, paired, heading)
     figure, rows = forest(view, lower, difference, upper)
     for panel, row in zip(figure.axes, rows, strict=True):
         panel.axvline(0, **marks.REFERENCE)
@@ -50,25 +59,22 @@ def paired_differences(results: Results, **selection: Unpack[Selection]) -> Plot
     return arrange_forest(figure, view, rows, heading=heading, note=_NOTE)
 
 
-def _strips(
-    view: View, lower: Floats, difference: Floats, upper: Floats, leads: np.ndarray, heading: str
-) -> Plot:
+def _strips(view: View, paired: Gaps, heading: str) -> Plot:
     """A strip for each estimator, over all the cells."""
     order = nested_order(view.factors)
-    lower, difference, upper, leads = lower[order], difference[order], upper[order], leads[order]
+    lower, upper = paired.lower[order], paired.upper[order]
+    difference, leads = paired.difference[order], paired.leads[order]
     differs = (lower > 0) | (upper < 0)
     figure, (*strips, ladder) = blank_panels(len(view.estimators) + 1)
     key = draw_ladder(ladder, strips, view.factors, order)
-    x, size = np.arange(len(order)), float(np.clip(240 / len(order), 1.5, 4))
+    x = np.arange(len(order))
     for j, strip in enumerate(strips):
         strip.axhline(0, **marks.REFERENCE)
-        # One broken line draws much faster than thousands of segments.
-        bars = np.column_stack([lower[:, j], upper[:, j], np.full(len(x), np.nan)]).ravel()
-        strip.plot(np.repeat(x, 3), bars, color="0.55", linewidth=size / 4)
+        strip.vlines(x, lower[:, j], upper[:, j], color="0.55", linewidth=1)
         kinds = (leads[:, j], ~leads[:, j] & ~differs[:, j], differs[:, j])
         for chosen, style in zip(kinds, _STANDINGS.values(), strict=True):
-            strip.plot(x[chosen], difference[chosen, j], linestyle="none", ms=size, mew=size / 5, **style)
-        shown = np.concatenate([bars, difference[:, j], [0]])
+            strip.plot(x[chosen], difference[chosen, j], linestyle="none", markersize=4, **style)
+        shown = np.concatenate([lower[:, j], upper[:, j], difference[:, j], [0]])
         marks.set_scale(strip, "y", *marks.padded(shown, margin=0.12), ticks=2)
     return arrange(
         figure,
@@ -77,4 +83,32 @@ def _strips(
         heading=heading,
         legend=keys({label: {"linestyle": "none", **style} for label, style in _STANDINGS.items()}),
         note=f"{_NOTE} Each strip has its own scale.{key}",
+    )
+
+
+def _map(view: View, paired: Gaps, heading: str) -> Plot:
+    """A row for each estimator and a column for each cell, coloured by the difference."""
+    kinds = np.select(
+        [paired.leads, np.isnan(paired.difference), paired.lower > 0, paired.upper < 0],
+        [0, np.nan, 3 + np.digitize(paired.shares, _SHARE_STEPS), 2],
+        default=1,
+    )
+    order, labels = nested_order(view.factors), [wrap(label, 2.2) for label in marks.estimator_labels(view)]
+    figure, (panel, ladder) = blank_panels(2)
+    x, y = np.arange(len(order) + 1) - 0.5, np.arange(len(labels) + 1) - 0.5
+    colours = ListedColormap(list(_MAP_COLOURS.values()))
+    panel.pcolormesh(x, y, kinds[order].T, cmap=colours, vmin=-0.5, vmax=colours.N - 0.5)
+    panel.hlines(y[1:-1], x[0], x[-1], color="white", linewidth=1.5)
+    panel.set_yticks(range(len(labels)), labels)
+    panel.set_ylim(y[-1], y[0])
+    panel.grid(False)
+    key = draw_ladder(ladder, [panel], view.factors, order)
+    row_height = max(0.24, 0.16 * max(len(label.splitlines()) for label in labels), 1.2 / len(labels))
+    return arrange(
+        figure,
+        height=[row_height * len(labels), ROW_HEIGHT * len(view.factors)],
+        heading=heading,
+        legend=[(label, Patch(color=colour)) for i, (label, colour) in enumerate(_MAP_COLOURS.items()) if i in kinds],
+        note="Differences are on the replications where both succeeded, and count as higher or lower only "
+        f"beyond Monte Carlo noise. White has no result.{key}",
     )

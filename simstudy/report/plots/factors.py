@@ -52,8 +52,8 @@ def size_factor(manifest: Manifest, cells: Sequence[int]) -> Factor:
         single = _column(" = ".join(names), [size[0] if size else None for size in sizes])
         return Factor(single.name, single.levels, single.codes, single.numbers, is_size=True)
     levels = sorted(set(sizes) - {()}, key=lambda size: (sum(size), size))
-    texts = ["/".join(map(str, size)) for size in levels]
-    return Factor("/".join(names), texts, _codes(sizes, levels), is_size=True)
+    texts = [f"({', '.join(map(str, size))})" for size in levels]
+    return Factor(f"({', '.join(names)})", texts, _codes(sizes, levels), is_size=True)
 
 
 def describe(among: Iterable[Factor], row: int) -> str:

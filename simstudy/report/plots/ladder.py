@@ -13,7 +13,7 @@ from simstudy.report.plots.panels import PAGE_WIDTH, text_width
 
 ROW_HEIGHT = 0.22
 _TEXT_SIZE = 7.5
-_WIDTH = PAGE_WIDTH - 1.4
+_WIDTH = PAGE_WIDTH - 1.6
 
 
 def draw_ladder(ladder: Axes, above: Sequence[Axes], among: Sequence[Factor], order: NDArray[np.intp]) -> str:
@@ -33,7 +33,7 @@ def draw_ladder(ladder: Axes, above: Sequence[Axes], among: Sequence[Factor], or
             )
             keys.append(f"{factor.name} = {', '.join(levels)}")
     edges = np.arange(count + 1) - 0.5
-    ladder.pcolormesh(edges, np.arange(len(shades) + 1) - 0.5, shades, cmap="Blues", vmin=-0.2, vmax=1.9)
+    ladder.pcolormesh(edges, np.arange(len(shades) + 1) - 0.5, shades, cmap="Greys", vmin=-0.25, vmax=2.1)
     ladder.hlines(np.arange(len(shades) - 1) + 0.5, edges[0], edges[-1], color="white", linewidth=1.5)
     ladder.set_yticks(range(len(among)), [factor.name for factor in among])
     ladder.set_ylim(len(shades) - 0.5, -0.5)

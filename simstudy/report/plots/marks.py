@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.report.plots.factors import Factor
-from simstudy.report.plots.panels import text_width
+from simstudy.report.plots.panels import text_width, wrap
 from simstudy.report.plots.style import FONT_SIZE, Look, keys, looks
 from simstudy.report.plots.view import View
 from simstudy.summarise.digits import percent
@@ -54,6 +54,12 @@ def estimator_looks(view: View) -> list[Look]:
     return [by_name[name] for name in view.estimators]
 
 
+def estimator_groups(view: View, most: int) -> list[list[int]]:
+    """The view's columns in even groups of at most this many."""
+    count = len(view.estimators)
+    return [group.tolist() for group in np.array_split(np.arange(count), -(-count // most))]
+
+
 def estimator_labels(view: View, rows: Sequence[int] | slice = slice(None)) -> list[str]:
     """Names with their failure rates in these cells, since an estimator is judged only where it succeeds."""
     labels = []
@@ -68,17 +74,23 @@ def estimator_legend(view: View, *, labels: Sequence[str] = ()) -> list[tuple[st
     return keys(dict(zip(labels or estimator_labels(view), styles, strict=True)))
 
 
+def draw_line(panel: Axes, x: Floats, y: Floats, look: Look, *, turn: int) -> None:
+    """A line with at most a dozen markers, which take turns with those of other lines."""
+    every = -(-len(x) // 12)
+    panel.plot(x, y, markevery=(turn % every, every), **look.line)
+
+
 def draw_band(panel: Axes, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
     """Intervals as a band, and as a bar where one has no neighbour."""
     known = np.pad(~np.isnan(lower), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]
     if alone.any():
         panel.vlines(x[alone], lower[alone], upper[alone], color=colour, linewidth=1)
-    panel.fill_between(x, lower, upper, color=colour, alpha=0.16, linewidth=0)
+    panel.fill_between(x, lower, upper, color=colour, alpha=0.13, linewidth=0)
 
 
 def measure_axis(
-    panels: Sequence[Axes], view: View, *values: Floats, side: str = "y", ticks: int = 5, log: bool = False
+    panels: Sequence[Axes], view: View, *values: Floats, side: str = "y", ticks: int = 6, log: bool = False
 ) -> None:
     """One scale that holds `values`. For errors it is logarithmic if asked, or if they vary tenfold."""
     line = target(view)
@@ -111,7 +123,7 @@ def padded(values: Floats, *, log: bool = False, margin: float = 0.06) -> tuple[
     return (np.exp(low - pad), np.exp(high + pad)) if log else (low - pad, high + pad)
 
 
-def set_scale(panel: Axes, side: str, low: float, high: float, *, log: bool = False, ticks: int = 5) -> Axis:
+def set_scale(panel: Axes, side: str, low: float, high: float, *, log: bool = False, ticks: int = 6) -> Axis:
     """Limits and round ticks, labelled as plain numbers."""
     axis = panel.yaxis if side == "y" else panel.xaxis
     if log:
@@ -138,7 +150,7 @@ def factor_axis(panels: Sequence[Axes], factor: Factor, width: float) -> Floats:
     log = bool(factor.numbers) and places[0] > 0 and (factor.is_size or places[-1] >= 50 * places[0])
     low, high = padded(places, log=log, margin=0.06 if factor.numbers else 0.5 / max(1, len(places) - 1))
     scaled = np.log(places / low) / np.log(high / low) if log else (places - low) / (high - low)
-    labels = [level.replace("/", "/\n") if factor.is_size else level for level in factor.levels]
+    labels = [level.replace(", ", ",\n") if factor.is_size else wrap(level, max(0.6, width / len(places)), FONT_SIZE - 1) for level in factor.levels]
     ticks, free = [], -np.inf
     for code, label in enumerate(labels):
         half = text_width(label, FONT_SIZE - 1) / 2 + 0.02

@@ -14,7 +14,8 @@ from simstudy.report.plots.view import Selection, select
 from simstudy.summarise.results import Results
 
 _LINES_A_PANEL = 4
-_MARKERS_A_LINE = 24
+_MOST_MARKED = 60
+_MARKERS_A_LINE = 20
 
 
 @theme()
@@ -26,28 +27,30 @@ def nested_loop(results: Results, **selection: Unpack[Selection]) -> Plot:
     view = select(results, **selection)
     order = nested_order(view.factors)
     value, looks, x = view.value[order], marks.estimator_looks(view), np.arange(len(order))
-    groups = np.array_split(range(len(looks)), math.ceil(len(looks) / _LINES_A_PANEL))
+    groups = marks.estimator_groups(view, _LINES_A_PANEL)
     figure, (*panels, ladder) = blank_panels(len(groups) + 1)
     marks.measure_axis(panels, view, value)
     key = draw_ladder(ladder, panels, view.factors, order)
 
     edges = np.column_stack([x - 0.5, x + 0.5]).ravel()
     steps = np.repeat(value, 2, axis=0)
-    every = math.ceil(len(x) / _MARKERS_A_LINE)
+    roomy = len(x) <= _MOST_MARKED
+    every = 1 if roomy else math.ceil(len(x) / _MARKERS_A_LINE)
     for panel, group in zip(panels, groups, strict=True):
         if len(groups) > 1:
             extremes = np.fmin.reduce(steps, axis=1), np.fmax.reduce(steps, axis=1)
             panel.fill_between(edges, *extremes, color="0.9", linewidth=0)
         for turn, j in enumerate(group):
             # Over very short steps, dashes only blur the line.
-            stroke = looks[j].stroke if len(x) <= 60 else {"color": looks[j].colour}
-            panel.plot(edges, steps[:, j], linewidth=1.2 if len(x) <= 60 else 0.6, **stroke)
+            stroke = looks[j].stroke if roomy else {"color": looks[j].colour}
+            panel.plot(edges, steps[:, j], linewidth=1.2 if roomy else 0.6, **stroke)
             marked = slice(turn * every // len(group), None, every)
             panel.plot(x[marked], value[marked, j], zorder=3, **looks[j].points)
     grey = " Grey is the range of all the estimators." * (len(groups) > 1)
     return arrange(
         figure,
         height=[*[max(1.5, 3 / len(groups))] * len(groups), ROW_HEIGHT * max(1, len(view.factors))],
+        titles=[", ".join(view.estimators[j] for j in group) for group in groups] + [""] if grey else (),
         heading=view.title,
         legend=marks.estimator_legend(view),
         note=f"Each step is one cell.{grey}{key}",

@@ -13,6 +13,8 @@ from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View
 from simstudy.summarise.moments import Floats
 
+_MOST_CELLS = 4
+
 
 class PairGrid:
     """Every estimator in as many cells as fit in `most` panels, from the highest `errors` to the lowest."""
@@ -20,7 +22,7 @@ class PairGrid:
     def __init__(self, view: View, errors: Floats, *, most: int) -> None:
         self.view, count = view, len(view.estimators)
         worst_first = np.argsort(-np.ma.masked_invalid(errors).mean(axis=1).filled(-np.inf), kind="stable")
-        shown = min(len(view.cells), max(1, most // count))
+        shown = min(len(view.cells), _MOST_CELLS, max(1, most // count))
         chosen = set(worst_first[np.linspace(0, len(view.cells) - 1, shown).round().astype(int)])
         self.rows = [int(row) for row in nested_order(view.factors) if row in chosen]
         self.figure, self.panels = blank_panels(len(self.rows) * count)

@@ -18,6 +18,7 @@ from simstudy.report.plots.style import FONT_SIZE, Plot, add_legend
 # Lengths are in inches.
 PAGE_WIDTH = 8.0
 LINE = 0.17
+_HEADING_SIZE = FONT_SIZE + 2.5
 _PAD = 0.1
 _LEGEND_KEY = 0.75
 
@@ -34,12 +35,15 @@ def text_width(text: str, size: float = FONT_SIZE) -> float:
 
 
 def wrap(text: str, width: float, size: float = FONT_SIZE) -> str:
-    """The text in lines of at most this width, broken after commas if that is enough."""
-    if text_width(text, size) <= width:
-        return text
-    characters = max(4, int(0.95 * len(text) * width / text_width(text, size)))
+    """The text in lines of at most this width. A setting such as "n = 10" stays together if it can."""
+    if "\n" in text:
+        return "\n".join(wrap(line, width, size) for line in text.split("\n"))
     unbroken = text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.fill(unbroken, characters, max_lines=5, placeholder=" …")
+    characters = len(text)
+    while (widest := text_width(text, size)) > width and characters > 4:
+        characters = max(4, min(characters - 1, int(characters * width / widest)))
+        text = textwrap.fill(unbroken, characters, max_lines=5, placeholder=" …")
+    return text
 
 
 def spread(count: int, most: int) -> list[int]:
@@ -95,10 +99,10 @@ def arrange(
     inner = max((width - left - sum(gutters) - right) / columns, 0.9)
     width = left + sum(gutters) + columns * inner + right
     titles = [wrap(title, inner + _PAD / 2) for title in titles] or [""] * len(panels)
-    heading, note = wrap(heading, 0.86 * width, FONT_SIZE + 1), wrap(note, width - 2 * _PAD, FONT_SIZE - 1)
+    heading, note = wrap(heading, width - 2 * _PAD, _HEADING_SIZE), wrap(note, width - 2 * _PAD, FONT_SIZE - 1)
     x_label = wrap(x_label, width - left - gutters[0])
 
-    legend_top = _PAD + 1.25 * _depth(heading)
+    legend_top = _PAD + 1.4 * _depth(heading)
     legend_columns = _legend_columns(legend, width)
     top = legend_top + math.ceil(len(legend) / legend_columns) * 1.12 * LINE + _PAD / 2
     tops, bottom = [], top
@@ -115,7 +119,8 @@ def arrange(
         panel.set_position((x / width, y / total, inner / width, heights[line] / total))
         panel.set_title(titles[i], y=1, pad=4)
     edge = _PAD / width
-    figure.suptitle(heading, x=edge, y=1 - _PAD / total, ha="left", size=FONT_SIZE + 1, weight="bold")
+    # Not bold: a second font to embed makes a PDF half as slow again.
+    figure.suptitle(heading, x=edge, y=1 - _PAD / total, ha="left", size=_HEADING_SIZE)
     middle = (left + gutters[0] + width - right) / 2 / width
     figure.supxlabel(x_label, x=middle, y=1 - bottom / total, va="top", size=FONT_SIZE)
     middles = np.array(tops) + heights / 2

@@ -1,8 +1,7 @@
 """A measure against sample size, or against any other factor."""
 
+from itertools import product
 from typing import Unpack
-
-from matplotlib.axes import Axes
 
 from simstudy.errors import DataError, suggest
 from simstudy.report.plots import marks
@@ -11,11 +10,8 @@ from simstudy.report.plots.factors import ABSENT, Factor, describe, nested_order
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, View, select
-from simstudy.summarise.moments import Floats
 from simstudy.summarise.results import Results
 
-MOST_PANELS = 12
-_MOST_MARKERS = 12
 
 
 @theme()
@@ -29,34 +25,48 @@ def against_size(results: Results, *, x: str | None = None, **selection: Unpack[
     factor = default_axis(view) if x is None else _named_axis(view, x)
     if factor is None:
         return by_cell(results, **selection)
-    settings = panel_rows(view, factor)
-    titles = [list(settings)[i] for i in spread(len(settings), MOST_PANELS)]
-    columns = columns_for(len(titles), 4 if len(titles) == 4 or len(titles) > 9 else 3)
+    settings, groups = panel_rows(view, factor), line_groups(view)
+    titles = [list(settings)[i] for i in spread(len(settings), most_settings(view))]
+    columns = len(titles) if len(groups) > 1 else columns_for(len(titles), 4 if len(titles) > 6 else 3)
     width = PAGE_WIDTH if len(titles) > 1 else 6.0
-    figure, panels = blank_panels(len(titles))
+    figure, panels = blank_panels(len(groups) * len(titles))
     places = marks.factor_axis(panels, factor, (width - 0.9) / columns - 0.15)
     lower, upper = marks.bounds(view)
+    looks = marks.estimator_looks(view)
     # On the scale of a test's power, its size could not be read.
     shared = view.measure != "rejection"
     everywhere = [row for title in titles for row in settings[title]]
-    for panel, title in zip(panels, titles, strict=True):
+    for panel, (group, title) in zip(panels, product(groups, titles), strict=True):
         rows = settings[title]
         scaled = everywhere if shared else rows
         marks.measure_axis([panel], view, lower[scaled], view.value[scaled], upper[scaled])
-        _draw_lines(panel, view, places[factor.codes[rows]], lower[rows], view.value[rows], upper[rows])
+        for j in group:
+            along = places[factor.codes[rows]]
+            marks.draw_band(panel, along, lower[rows, j], upper[rows, j], looks[j].colour)
+            marks.draw_line(panel, along, view.value[rows, j], looks[j], turn=j)
     if shared:
         marks.share_ticks(panels, columns)
+    note = marks.interval_note(view, "Bands") + " The estimators are split over the rows." * (len(groups) > 1)
     return arrange(
         figure,
         columns=columns,
         width=width,
-        height=2.7 if len(titles) <= columns else 1.9,
-        titles=titles,
+        height=2.7 if len(panels) <= columns else 1.9,
+        titles=titles * len(groups),
         heading=view.title,
         x_label=f"Sample size, {factor.name}" if factor.is_size else factor.name,
         legend=marks.estimator_legend(view),
-        note=marks.interval_note(view, "Bands") + marks.sample_note(len(titles), len(settings), "settings"),
+        note=note + marks.sample_note(len(titles), len(settings), "settings"),
     )
+
+
+def line_groups(view: View) -> list[list[int]]:
+    """The estimators that share a panel: all of them, unless there are over eight."""
+    return marks.estimator_groups(view, 8 if len(view.estimators) <= 8 else 5)
+
+
+def most_settings(view: View) -> int:
+    return 12 if len(line_groups(view)) == 1 else 4
 
 
 def default_axis(view: View) -> Factor | None:
@@ -86,10 +96,3 @@ def _named_axis(view: View, name: str) -> Factor:
             f"x must be a column that varies over the cells, not {name!r}. {suggest(name, named)}"
         )
     return named[name]
-
-
-def _draw_lines(panel: Axes, view: View, x: Floats, lower: Floats, value: Floats, upper: Floats) -> None:
-    every = -(-len(x) // _MOST_MARKERS)
-    for j, look in enumerate(marks.estimator_looks(view)):
-        marks.draw_band(panel, x, lower[:, j], upper[:, j], look.colour)
-        panel.plot(x, value[:, j], markevery=(j % every, every), **look.line)

@@ -6,6 +6,7 @@ import numpy as np
 
 from simstudy.errors import DataError
 from simstudy.report.plots import marks
+from simstudy.report.plots.gaps import gaps, geometric_mean
 from simstudy.report.plots.panels import LINE, PAGE_WIDTH, arrange, blank_panels, text_width, wrap
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, select
@@ -15,14 +16,14 @@ from simstudy.summarise.results import Results
 
 @theme()
 def accuracy_against_time(results: Results, **selection: Unpack[Selection]) -> Plot:
-    """Each estimator's error as a multiple of the cell's lowest, against its seconds per fit.
+    """Each estimator's error as a multiple of the cell's leader's, paired, against its seconds per fit.
 
     Both are geometric means over the cells where it gave a result.
     """
     view = select(results, **selection)
     timed = results.run.seconds().pivot(index="cell", columns="estimator", values="seconds")
     seconds = geometric_mean(timed.reindex(index=view.cells, columns=view.estimators).to_numpy(float))
-    ratio = geometric_mean(view.ratios_to_lowest())
+    ratio = gaps(view).typical_ratios
     shown = [j for j in np.argsort(ratio) if np.isfinite(ratio[j] * seconds[j])]
     if not shown:
         raise DataError(f"No estimator has both a time and a positive {view.measure} of {view.metric!r}.")
@@ -54,16 +55,11 @@ def accuracy_against_time(results: Results, **selection: Unpack[Selection]) -> P
         height=height,
         heading=f"{view.title} against time",
         x_label="Time per fit",
-        y_label="Multiple of the cell's lowest",
+        y_label="Multiple of the leader's, paired",
         note="Lower and further left is better. "
         + "Both are geometric means over the cells. " * (len(view.cells) > 1)
         + (f"Not shown: {', '.join(missing)}." if missing else ""),
     )
-
-
-def geometric_mean(values: Floats) -> Floats:
-    """Of each column's positive values."""
-    return np.exp(np.ma.log(np.nan_to_num(values)).mean(axis=0).filled(np.nan))
 
 
 def _apart(places: Floats, gap: float) -> Floats:

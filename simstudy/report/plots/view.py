@@ -78,11 +78,6 @@ class View:
         (value,) = self.arrays(self.results.ranking, "value")
         return bool((np.isfinite(value).sum(axis=1) > 1).any())
 
-    def ratios_to_lowest(self) -> Floats:
-        """Each value over the lowest in its cell; NaN in a cell whose lowest is not positive."""
-        lowest = np.fmin.reduce(self.value, axis=1, keepdims=True)
-        return self.value / np.where(lowest > 0, lowest, np.nan)
-
     def of_rows(self, rows: Sequence[int]) -> "View":
         arrays = {name: getattr(self, name)[rows] for name in ("value", "mcse", "used", "failure_rate")}
         return replace(self, cells=[self.cells[row] for row in rows], **arrays)

@@ -44,7 +44,7 @@ def zip_plot(results: Results, **selection: Unpack[Selection]) -> Plot:
         y_label="Percentile",
         legend=keys({"covers": {"color": _COVERS, "lw": 5}, "misses": {"color": _MISSES, "lw": 5}}),
         note="Intervals are ordered by how near they come to missing the true value, the vertical line. "
-        "The horizontal line is the nominal level.",
+        "The horizontal line is the nominal level, and the figure is the coverage.",
     )
 
 
@@ -88,4 +88,4 @@ def _draw_cell(view: View, row: int, panels: list[Axes], found: dict[str, Outcom
         left, right = np.repeat(np.clip([lower, upper], *limits), 2, axis=1)
         for chosen, colour in ((~misses, _COVERS), (misses, _MISSES)):
             panel.fill_betweenx(levels, left, right, where=chosen, color=colour, linewidth=0.4)
-        panel.text(0.03, 0.03, f"{percent(coverage)} cover", transform=panel.transAxes, size=8)
+        panel.text(0.03, 0.03, percent(coverage), transform=panel.transAxes, size=8)
