@@ -55,7 +55,7 @@ def leading_views(results: Results) -> list[View]:
     manifest, views = results.run.manifest, []
     for (estimand, metric), measures in list(quantities(results).items())[:MOST_QUANTITIES]:
         view_of = partial(select, results, metric=metric, estimand=estimand)
-        for measure in dict.fromkeys([main_measure(measures), "bias", "coverage", "rejection"]):
+        for measure in dict.fromkeys([main_measure(measures), "bias", "coverage", "width", "rejection"]):
             if measure not in measures or measure == "failure_rate":
                 continue
             view = view_of(measure=measure)
@@ -75,22 +75,22 @@ def choose_plots(results: Results, views: Sequence[View]) -> list[Choice]:
 
 def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, Choice]]:
     """Each with its priority, 0 being the highest."""
-    first = next((view for view in views if view.is_ranked), None)
+    contested = [view for view in views if view.is_ranked and not gaps(view).all_alike]
     for view in views:
-        yield (2 if view.measure == "bias" else 1), _overview(view)
-        if len(view.cells) > _CROWDED and len(view.factors) > 1 and view.measure != "bias":
+        yield (3 if view.measure in ("bias", "width") else 1), _overview(view)
+        if len(view.cells) > _CROWDED and len(view.factors) > 1 and view.measure not in ("bias", "width"):
             yield 2, Choice(plots.by_factor, view, f"{view.title} by factor")
-        if view.is_ranked:
+        if view in contested:
             title = f"Paired differences in {view.phrase}"
-            yield (0 if view is first else 3), Choice(plots.paired_differences, view, title)
+            yield (0 if view is contested[0] else 2), Choice(plots.paired_differences, view, title)
         if view.measure == "coverage":
             yield 2, Choice(plots.zip_plot, view, f"Zip plot of {view.phrase}")
     for view in views:
         if view.metric in view.manifest.metrics and results.run.curves(view.cells[len(view.cells) // 2]):
             yield 0, Choice(plots.mean_curves, view, "Estimated curves")
             break
-    if first is not None and np.isfinite(gaps(first).typical_ratios).any():
-        yield 0, Choice(plots.accuracy_against_time, first, f"{first.title} against time")
+    for view in contested[:1]:
+        yield 0, Choice(plots.accuracy_against_time, view, f"{view.title} against time")
     for estimand, metric in list(quantities(results))[:MOST_QUANTITIES]:
         failures = partial(select, results, metric=metric, estimand=estimand, measure="failure_rate")
         view = failures()
@@ -105,6 +105,8 @@ def _overview(view: View) -> Choice:
     panels = len(panel_rows(view, axis)) if axis else 0
     few = len(view.cells) <= MOST_CELLS
     # Lines are worth drawing only if they join several points and can be told apart.
-    if 0 < panels <= min(most_settings(view), len(view.cells) / 2) and not (few and len(view.estimators) > 10):
+    if 0 < panels <= min(most_settings(view), len(view.cells) / 2) and not (
+        few and len(view.estimators) > 10
+    ):
         return Choice(plots.against_size, view, view.title)
     return Choice(plots.by_cell if few else plots.nested_loop, view, view.title)

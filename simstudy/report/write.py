@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from simstudy.errors import DataError
 from simstudy.report.choice import choose_plots, leading_views
 from simstudy.report.html.page import Picture, page
 from simstudy.report.plots.style import PRINT_DPI, SCREEN_DPI, render
@@ -19,8 +20,11 @@ def write_report(results: Results) -> list[Path]:
         stem = file_stem(choice.name)
         if any(picture.stem == stem for picture in pictures):
             stem += f"_{len(pictures)}"
-        files = {"png": render(choice.draw(), "png")}
-        pictures.append(Picture(stem, choice.title, choice.call, files, SCREEN_DPI))
+        try:
+            figure = choice.draw()
+        except DataError:
+            continue  # it has nothing to show, as when no curve was stored for its cells
+        pictures.append(Picture(stem, choice.title, choice.call, {"png": render(figure, "png")}, SCREEN_DPI))
     paths = write_pictures(pictures, folder / "figures")
     return [*paths, _write(page(results, views, pictures).encode(), folder / "report.html")]
 

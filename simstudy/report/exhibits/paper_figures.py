@@ -69,9 +69,9 @@ def _draw(view: View, title: str) -> Plot:
         _lines(panels[2], view, sizes, np.where(fails, 100 * view.failure_rate, np.nan))
         most = 100 * np.nanmax(view.failure_rate)
         marks.set_scale(panels[2], "y", -0.12 * most, 1.2 * most, ticks=3)
-        note += "The upper panels leave out the fits that failed."
+        note += "The upper panels leave out failed replications."
     else:
-        note += "No fit failed."
+        note += "No estimator failed."
     return arrange(
         figure,
         width=_WIDTH,

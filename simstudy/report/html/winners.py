@@ -18,45 +18,65 @@ def winners(view: View) -> Iterator[str]:
     (standing,) = view.arrays(view.results.ranking, "standing")
     best, tied = standing == "best", standing == "tied"
     labels, paired = estimator_labels(view), gaps(view)
-    leaders = [j for j in np.argsort(-best.sum(axis=0), kind="stable") if best[:, j].any()]
-    for j in leaders[:_MOST_WINNERS]:
-        rows = np.flatnonzero(best[:, j])
-        value = f", at {figure(view, 0, j)}" if len(view.cells) == 1 else ""
-        opening = f"{estimator_labels(view, rows.tolist())[j]} is best{in_cells(view, best[:, j])}{value}."
-        yield " ".join([opening, _noise(view, j, rows, best | tied), *_lead(view, paired, j, rows)])
-    if others := leaders[_MOST_WINNERS:]:
+    if paired.all_alike:
+        yield "The estimators do not differ in this, on the replications where they succeed."
+        return
+    teams = _teams(best)
+    for team in teams[:_MOST_WINNERS]:
+        yield " ".join(_win(view, paired, team, best, best | tied))
+    if others := [j for team in teams[_MOST_WINNERS:] for j in team]:
         wins = [f"{labels[j]} in {counted(best[:, j].sum(), 'cell')}" for j in others]
-        yield f"Best elsewhere: {listing(wins)}."
+        yield f"Leading elsewhere: {listing(wins)}."
     undecided = tied.any(axis=1) & ~best.any(axis=1)
     if undecided.any():
         yield (
             f"No estimator is best{in_cells(view, undecided)}: the one that leads when failures count as "
             "the worst loss is behind another where both succeed."
         )
-    if len(view.cells) > 1:
-        beaten = [labels[j] for j in np.flatnonzero(~(best | tied).any(axis=0))]
-        if beaten:
-            yield f"Behind the leader beyond noise, or without a result, in every cell: {listing(beaten)}."
+    beaten = np.flatnonzero(~(best | tied).any(axis=0) & ~np.isnan(view.value).all(axis=0))
+    if len(beaten) and len(labels) > 2:
+        yield f"Beaten beyond noise{' throughout' * (len(view.cells) > 1)}: {listing([labels[j] for j in beaten])}."
     yield from _distances(view, paired, labels)
 
 
-def _noise(view: View, winner: int, rows: np.ndarray, contending: Mask) -> str:
-    rivals = contending[rows].copy()
-    rivals[:, winner] = False
+def _teams(best: Mask) -> list[list[int]]:
+    """Those that are best somewhere, most often first. Those best in the same cells go together."""
+    teams: dict[bytes, list[int]] = {}
+    for j in np.argsort(-best.sum(axis=0), kind="stable"):
+        if best[:, j].any():
+            teams.setdefault(best[:, j].tobytes(), []).append(int(j))
+    return list(teams.values())
+
+
+def _win(view: View, paired: Gaps, team: list[int], best: Mask, contending: Mask) -> Iterator[str]:
+    rows = np.flatnonzero(best[:, team[0]])
+    rivals = contending[rows]
+    rivals[:, team] = False
     clear = int((~rivals.any(axis=1)).sum())
+    often = [view.estimators[j] for j in np.argsort(-rivals.sum(axis=0), kind="stable") if rivals[:, j].any()]
+    names = listing(often, most=4, last="or" if len(rows) > 1 else "and")
+    labels = estimator_labels(view, rows.tolist())
+    verbs, it = (
+        (("is best", "leads"), "it") if len(team) == 1 else (("are jointly best", "share the lead"), "them")
+    )
+    value = f", at {figure(view, 0, team[0])}" if len(view.cells) == 1 else ""
+    opening = (
+        f"{listing([labels[j] for j in team])} {verbs[not clear]}{in_cells(view, best[:, team[0]])}{value}"
+    )
     if clear == len(rows):
-        return "Its lead over every other is beyond Monte Carlo noise."
-    often = [j for j in np.argsort(-rivals.sum(axis=0), kind="stable") if rivals[:, j].any()]
-    names = listing([view.estimators[j] for j in often], most=4, last="or" if len(rows) > 1 else "and")
-    if not clear:
-        return f"That may be Monte Carlo noise: {names} cannot be told from it."
-    return f"In {clear:,} of them its lead is beyond noise; in the rest {names} cannot be told from it."
+        yield f"{opening}, beyond Monte Carlo noise."
+    elif clear:
+        yield f"{opening}. In {clear:,} the lead is beyond noise; in the rest {names} cannot be told from {it}."
+    else:
+        yield f"{opening}, but that may be Monte Carlo noise: {names} cannot be told from {it}."
+    if clear or len(rows) == 1:
+        yield from _lead(view, paired, team, rows)
 
 
-def _lead(view: View, paired: Gaps, winner: int, rows: np.ndarray) -> Iterator[str]:
+def _lead(view: View, paired: Gaps, team: list[int], rows: np.ndarray) -> Iterator[str]:
     """The paired difference to the nearest rival, in the cell where that is the largest share."""
     shares = np.where(np.isnan(paired.shares[rows]), np.inf, paired.shares[rows])
-    shares[:, winner] = np.inf
+    shares[:, team] = np.inf
     nearest = shares.min(axis=1)
     nearest[np.isinf(nearest)] = np.nan
     if not (nearest > 0).any():

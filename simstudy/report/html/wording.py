@@ -11,6 +11,7 @@ from simstudy.report.plots.view import View
 from simstudy.report.text import percent, with_mcse
 
 Mask = NDArray[np.bool_]
+MOST_NAMED = 5
 
 
 def listing(items: Sequence[str], *, most: int = 6, last: str = "and") -> str:

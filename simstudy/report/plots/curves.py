@@ -12,6 +12,7 @@ from simstudy.report.plots.style import Plot, keys, theme
 from simstudy.report.plots.view import Selection, select
 from simstudy.summarise.results import Results
 
+_NO_CURVES = "There are no curves to plot. That needs estimators that each return one curve."
 _TRUTH: dict[str, Any] = {
     "color": "black",
     "gapcolor": "white",
@@ -25,11 +26,16 @@ _TRUTH: dict[str, Any] = {
 def mean_curves(results: Results, **selection: Unpack[Selection]) -> Plot:
     """Each estimator's mean curve, and the band that holds 95% of its curves at each t, against the truth."""
     view = select(results, **selection)
+    # An estimator of a number, such as the AUC, may share a metric with those of a curve.
+    drawn = [name for name in view.estimators if name not in view.manifest.estimands]
+    if not drawn or view.manifest.has_estimand_column:
+        raise DataError(_NO_CURVES)
+    selection["estimators"] = drawn
+    view = select(results, **selection)
     grid = PairGrid(view, view.value, most=16)
-    most = 0
+    most, extremes = 0, [0.0, 1.0]
     for row, panels in grid.cells():
         stored = results.run.curves(view.cells[row])
-        extremes = [0.0, 1.0]
         for panel, name, look in zip(panels, view.estimators, marks.estimator_looks(view), strict=True):
             if stored is None:
                 continue
@@ -42,7 +48,7 @@ def mean_curves(results: Results, **selection: Unpack[Selection]) -> Plot:
                 panel.fill_between(stored.t, *band, color=look.colour, alpha=0.22, linewidth=0)
                 panel.plot(stored.t, np.mean(curves, axis=0), color=look.colour, linewidth=1.8)
     if not most:
-        raise DataError("These cells have no estimated curves to plot.")
+        raise DataError(_NO_CURVES)
     for panel in grid.panels:
         marks.set_scale(panel, "x", -0.03, 1.03, ticks=3)
         marks.set_scale(panel, "y", *marks.padded(np.array(extremes), margin=0.03), ticks=3)

@@ -108,7 +108,11 @@ def _map(view: View, paired: Gaps, heading: str) -> Plot:
         figure,
         height=[row_height * len(labels), ROW_HEIGHT * len(view.factors)],
         heading=heading,
-        legend=[(label, Patch(color=colour)) for i, (label, colour) in enumerate(_MAP_COLOURS.items()) if i in kinds],
+        legend=[
+            (label, Patch(color=colour))
+            for i, (label, colour) in enumerate(_MAP_COLOURS.items())
+            if i in kinds
+        ],
         note="Differences are on the replications where both succeeded, and count as higher or lower only "
         f"beyond Monte Carlo noise. White has no result.{key}",
     )

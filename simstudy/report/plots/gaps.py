@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from simstudy.errors import DataError
 from simstudy.report.plots.view import View
 from simstudy.summarise.moments import Floats
+from simstudy.summarise.ranking import ROUNDING
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Gaps:
     leads: NDArray[np.bool_]
     shares: Floats
     """Each difference over the leader's value, where that is positive."""
+
+    @property
+    def all_alike(self) -> bool:
+        """Whether no estimator differs from a leader by more than rounding."""
+        compared = ~self.leads & ~np.isnan(self.difference)
+        same = (self.difference == 0) | (np.abs(self.shares) <= ROUNDING)
+        return bool(compared.any() and same[compared].all())
 
     @property
     def typical_ratios(self) -> Floats:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from simstudy.report.plots.factors import ABSENT, Factor
 from simstudy.report.plots.panels import PAGE_WIDTH, text_width
+from simstudy.report.plots.style import FONT_SIZE
 
 ROW_HEIGHT = 0.22
 _TEXT_SIZE = 7.5
-_WIDTH = PAGE_WIDTH - 1.6
 
 
 def draw_ladder(ladder: Axes, above: Sequence[Axes], among: Sequence[Factor], order: NDArray[np.intp]) -> str:
@@ -23,17 +23,19 @@ def draw_ladder(ladder: Axes, above: Sequence[Axes], among: Sequence[Factor], or
     """
     count = len(order)
     shades = np.full((max(1, len(among)), count), np.nan)
+    names = [label.get_text() for label in above[0].get_yticklabels()] + [factor.name for factor in among]
+    width = PAGE_WIDTH - 0.4 - max(text_width(name, FONT_SIZE - 1) for name in ["", *names])
     keys = []
     for i, factor in enumerate(among):
         codes = factor.codes[order]
         shades[i] = np.where(codes == ABSENT, np.nan, codes / max(1, len(factor.levels) - 1))
-        if not _name_levels(ladder, i, factor, codes):
+        if not _name_levels(ladder, i, factor, codes, width):
             levels = (
                 factor.levels if len(factor.levels) <= 12 else [*factor.levels[:3], "…", factor.levels[-1]]
             )
             keys.append(f"{factor.name} = {', '.join(levels)}")
     edges = np.arange(count + 1) - 0.5
-    ladder.pcolormesh(edges, np.arange(len(shades) + 1) - 0.5, shades, cmap="Greys", vmin=-0.25, vmax=2.1)
+    ladder.pcolormesh(edges, np.arange(len(shades) + 1) - 0.5, shades, cmap="Greys", vmin=-0.25, vmax=2.5)
     ladder.hlines(np.arange(len(shades) - 1) + 0.5, edges[0], edges[-1], color="white", linewidth=1.5)
     ladder.set_yticks(range(len(among)), [factor.name for factor in among])
     ladder.set_ylim(len(shades) - 0.5, -0.5)
@@ -49,18 +51,19 @@ def draw_ladder(ladder: Axes, above: Sequence[Axes], among: Sequence[Factor], or
     return f" From light to dark: {'; '.join(keys)}." if keys else ""
 
 
-def _name_levels(ladder: Axes, row: int, factor: Factor, codes: NDArray[np.intp]) -> bool:
-    """Whether every level was named at least once."""
-    edges = _run_edges(codes)
-    named = {ABSENT}
-    if len(edges) > 60:
-        return False
-    for start, end in pairwise(edges):
-        text = factor.levels[codes[start]]
-        if codes[start] != ABSENT and text_width(text, _TEXT_SIZE) < _WIDTH * (end - start) / len(codes):
+def _name_levels(ladder: Axes, row: int, factor: Factor, codes: NDArray[np.intp], width: float) -> bool:
+    """Whether they all had room. If not, a few wide ones are still named, but never a patchy many."""
+    runs = [(start, end) for start, end in pairwise(_run_edges(codes)) if codes[start] != ABSENT]
+    roomy = [
+        (start, end)
+        for start, end in runs
+        if text_width(factor.levels[codes[start]], _TEXT_SIZE) + 0.03 < width * (end - start) / len(codes)
+    ]
+    if len(roomy) == len(runs) or len(runs) <= 12:
+        for start, end in roomy:
+            text = factor.levels[codes[start]]
             ladder.text((start + end - 1) / 2, row, text, ha="center", va="center_baseline", size=_TEXT_SIZE)
-            named.add(codes[start])
-    return named >= set(codes)
+    return len(roomy) == len(runs)
 
 
 def _run_edges(codes: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -150,7 +150,12 @@ def factor_axis(panels: Sequence[Axes], factor: Factor, width: float) -> Floats:
     log = bool(factor.numbers) and places[0] > 0 and (factor.is_size or places[-1] >= 50 * places[0])
     low, high = padded(places, log=log, margin=0.06 if factor.numbers else 0.5 / max(1, len(places) - 1))
     scaled = np.log(places / low) / np.log(high / low) if log else (places - low) / (high - low)
-    labels = [level.replace(", ", ",\n") if factor.is_size else wrap(level, max(0.6, width / len(places)), FONT_SIZE - 1) for level in factor.levels]
+    labels = [
+        level.replace(", ", ",\n")
+        if factor.is_size
+        else wrap(level, max(0.6, width / len(places)), FONT_SIZE - 1)
+        for level in factor.levels
+    ]
     ticks, free = [], -np.inf
     for code, label in enumerate(labels):
         half = text_width(label, FONT_SIZE - 1) / 2 + 0.02

@@ -99,7 +99,10 @@ def arrange(
     inner = max((width - left - sum(gutters) - right) / columns, 0.9)
     width = left + sum(gutters) + columns * inner + right
     titles = [wrap(title, inner + _PAD / 2) for title in titles] or [""] * len(panels)
-    heading, note = wrap(heading, width - 2 * _PAD, _HEADING_SIZE), wrap(note, width - 2 * _PAD, FONT_SIZE - 1)
+    heading, note = (
+        wrap(heading, width - 2 * _PAD, _HEADING_SIZE),
+        wrap(note, width - 2 * _PAD, FONT_SIZE - 1),
+    )
     x_label = wrap(x_label, width - left - gutters[0])
 
     legend_top = _PAD + 1.4 * _depth(heading)

@@ -3,6 +3,8 @@
 from itertools import product
 from typing import Unpack
 
+import numpy as np
+
 from simstudy.errors import DataError, suggest
 from simstudy.report.plots import marks
 from simstudy.report.plots.cells import by_cell
@@ -11,7 +13,6 @@ from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, colu
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, View, select
 from simstudy.summarise.results import Results
-
 
 
 @theme()
@@ -33,8 +34,8 @@ def against_size(results: Results, *, x: str | None = None, **selection: Unpack[
     places = marks.factor_axis(panels, factor, (width - 0.9) / columns - 0.15)
     lower, upper = marks.bounds(view)
     looks = marks.estimator_looks(view)
-    # On the scale of a test's power, its size could not be read.
-    shared = view.measure != "rejection"
+    # On a scale that holds a test's power, or a collapse of coverage, a miss by a point or two is lost.
+    shared = view.measure not in ("rejection", "coverage") or np.ptp(marks.padded(view.value)) < 0.25
     everywhere = [row for title in titles for row in settings[title]]
     for panel, (group, title) in zip(panels, product(groups, titles), strict=True):
         rows = settings[title]
@@ -47,6 +48,7 @@ def against_size(results: Results, *, x: str | None = None, **selection: Unpack[
     if shared:
         marks.share_ticks(panels, columns)
     note = marks.interval_note(view, "Bands") + " The estimators are split over the rows." * (len(groups) > 1)
+    note += " Each panel has its own scale." * bool(not shared and len(panels) > 1)
     return arrange(
         figure,
         columns=columns,

@@ -56,6 +56,8 @@ _SETTINGS = {
     "legend.handlelength": 3.6,
     "legend.columnspacing": 1.4,
     "pdf.fonttype": 42,
+    # Matplotlib 3.11 reads this for PDFs too, and otherwise embeds the font twice.
+    "ps.fonttype": 42,
 }
 
 

@@ -30,7 +30,7 @@ class Selection(TypedDict, total=False):
     """A value or a list of values for any of the cells' columns, as in {"mu": 2, "n": [10, 50]}."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     results: Results
     estimand: str

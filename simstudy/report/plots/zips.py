@@ -87,5 +87,7 @@ def _draw_cell(view: View, row: int, panels: list[Axes], found: dict[str, Outcom
         misses = np.repeat((lower > truth) | (upper < truth), 2)
         left, right = np.repeat(np.clip([lower, upper], *limits), 2, axis=1)
         for chosen, colour in ((~misses, _COVERS), (misses, _MISSES)):
-            panel.fill_betweenx(levels, left, right, where=chosen, color=colour, linewidth=0.4)
+            panel.fill_betweenx(
+                levels, left, right, where=chosen, color=colour, linewidth=0.4 if colour == _COVERS else 1
+            )
         panel.text(0.03, 0.03, percent(coverage), transform=panel.transAxes, size=8)
