@@ -76,7 +76,7 @@ def _most_rejections(view: View, among: Mask) -> Iterator[str]:
             runner_up = np.fmax.reduce(np.delete(view.value, j, axis=1), axis=1)
             row = int(np.argmax(np.where(ahead, view.value[:, j] - runner_up, 0)))
             yield (
-                f"{labels[j]} rejects most often, beyond noise{',' * (len(among) > 1)}{in_cells(view, ahead)}: "
+                f"Beyond noise, {labels[j]} rejects most often{in_cells(view, ahead)}: "
                 f"{percent(view.value[row, j])} against {percent(runner_up[row])}{at(view, row)}."
             )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from simstudy.report.html.wording import Mask, at, counted, figure, in_cells, listing
-from simstudy.report.plots.marks import estimator_labels
 from simstudy.report.plots.gaps import Gaps, gaps
+from simstudy.report.plots.marks import estimator_labels
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent, with_mcse
 
@@ -35,7 +35,8 @@ def winners(view: View) -> Iterator[str]:
         )
     beaten = np.flatnonzero(~(best | tied).any(axis=0) & ~np.isnan(view.value).all(axis=0))
     if len(beaten) and len(labels) > 2:
-        yield f"Beaten beyond noise{' throughout' * (len(view.cells) > 1)}: {listing([labels[j] for j in beaten])}."
+        names = listing([labels[j] for j in beaten])
+        yield f"Beaten beyond noise{' throughout' * (len(view.cells) > 1)}: {names}."
     yield from _distances(view, paired, labels)
 
 
@@ -66,7 +67,8 @@ def _win(view: View, paired: Gaps, team: list[int], best: Mask, contending: Mask
     if clear == len(rows):
         yield f"{opening}, beyond Monte Carlo noise."
     elif clear:
-        yield f"{opening}. In {clear:,} the lead is beyond noise; in the rest {names} cannot be told from {it}."
+        yield f"{opening}."
+        yield f"In {clear:,} the lead is beyond noise; in the rest {names} cannot be told from {it}."
     else:
         yield f"{opening}, but that may be Monte Carlo noise: {names} cannot be told from {it}."
     if clear or len(rows) == 1:

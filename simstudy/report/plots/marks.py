@@ -132,9 +132,12 @@ def set_scale(panel: Axes, side: str, low: float, high: float, *, log: bool = Fa
     panel.set(**{f"{side}lim": (low, high)})
     if log and high > 5 * low:
         steps = (1, 2, 5) if high < 200 * low else (1,)
-        places = LogLocator(subs=steps, numticks=ticks + 3).tick_values(low, high)
+        places = np.array(LogLocator(subs=steps, numticks=ticks + 3).tick_values(low, high))
     else:
-        places = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=min(3, ticks)).tick_values(low, high)
+        locator = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=min(3, ticks))
+        places = np.array(locator.tick_values(low, high))
+        if np.count_nonzero((low <= places) & (places <= high)) > ticks + 1:
+            places = places[np.round(places / (places[1] - places[0])) % 2 == 0]
     # Matplotlib would otherwise work them out again, several times a drawing.
     axis.set_major_locator(FixedLocator([place for place in places if low <= place <= high]))
     axis.set_major_formatter(FuncFormatter(lambda x, _: _plain(x)))

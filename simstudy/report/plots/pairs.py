@@ -17,13 +17,13 @@ _MOST_CELLS = 4
 
 
 class PairGrid:
-    """Every estimator in as many cells as fit in `most` panels, from the highest `errors` to the lowest."""
+    """Every estimator in as many cells as fit in `most` panels, evenly spread from the highest `errors` down."""
 
     def __init__(self, view: View, errors: Floats, *, most: int) -> None:
         self.view, count = view, len(view.estimators)
         worst_first = np.argsort(-np.ma.masked_invalid(errors).mean(axis=1).filled(-np.inf), kind="stable")
         shown = min(len(view.cells), _MOST_CELLS, max(1, most // count))
-        chosen = set(worst_first[np.linspace(0, len(view.cells) - 1, shown).round().astype(int)])
+        chosen = set(worst_first[np.arange(shown) * len(view.cells) // shown])
         self.rows = [int(row) for row in nested_order(view.factors) if row in chosen]
         self.figure, self.panels = blank_panels(len(self.rows) * count)
         self.columns = columns_for(len(self.panels) if count <= 2 else count, 5 if count > 2 else 4)
