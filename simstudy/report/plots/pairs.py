@@ -17,7 +17,7 @@ _MOST_CELLS = 4
 
 
 class PairGrid:
-    """Every estimator in as many cells as fit in `most` panels, evenly spread from the highest `errors` down."""
+    """Every estimator in the cells that fit in `most` panels, spread from the highest `errors` down."""
 
     def __init__(self, view: View, errors: Floats, *, most: int) -> None:
         self.view, count = view, len(view.estimators)

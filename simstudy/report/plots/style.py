@@ -15,6 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 SCREEN_DPI = 130
 PRINT_DPI = 300
@@ -37,7 +38,7 @@ DASHES = (
 )
 
 _SETTINGS = {
-    # Users' names are not formulas. Log axes therefore need a plain tick formatter.
+    # Users' names are not formulas.
     "text.parse_math": False,
     # Matplotlib ships this font, so figures are the same on every machine.
     "font.family": "DejaVu Sans",
@@ -79,6 +80,11 @@ class Plot(Figure):
         FigureCanvasAgg(self)
 
     def draw(self, renderer: RendererBase) -> None:
+        for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
+            # A log scale's own labels are formulas, which the theme would print as their source.
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter(LogFormatter())
         # Tick labels are made as late as this, from whatever settings are then in force.
         with theme():
             super().draw(renderer)

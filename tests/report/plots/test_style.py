@@ -56,3 +56,12 @@ def test_a_pdf_embeds_truetype_and_has_no_date(tmp_path):
 
 def test_a_plot_shows_itself_in_a_notebook():
     assert figure_of("ab")._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_log_scale_that_the_user_sets_has_plain_labels():
+    figure = figure_of("ab")
+    figure.axes[0].set(yscale="log", ylim=(0.1, 100))
+    figure.canvas.draw()
+    labels = [label.get_text() for label in figure.axes[0].get_yticklabels(which="both")]
+    assert {"0.1", "1", "10", "100"} <= set(labels)
+    assert "$" not in "".join(labels)
