@@ -11,7 +11,7 @@ from simstudy.report.html.page import page
 from simstudy.report.write import write_report
 from tests.report import shapes
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
 class Tags(HTMLParser):

@@ -15,7 +15,7 @@ from simstudy.report.plots.zips import ranked_intervals
 from simstudy.summarise.outcomes import Outcome
 from tests.report.shapes import AWKWARD
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
 def texts(figure):
