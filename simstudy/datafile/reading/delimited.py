@@ -1,5 +1,6 @@
 """CSV and TSV files, as Excel, R and pandas write them."""
 
+import collections
 import csv
 import io
 import itertools
@@ -21,7 +22,7 @@ BLOCK_BYTES = 2**24
 
 
 def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
-    with io.TextIOWrapper(pa.input_stream(path), options.encoding, newline="") as file:
+    with _open(path, options.encoding) as file:
         lines = list(itertools.islice(file, (options.header_row or 0) + 2 * HEAD_ROWS))
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     given = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
@@ -108,10 +109,20 @@ def _read_body(
             raise DataError(faults[0]) from None
         raise (UnicodeError() if "invalid UTF8" in str(error) else error) from None
     rows = first_row + np.delete(np.arange(len(table) + len(blank)), blank)
-    # A quote that is never closed takes the rest of the file into the last cell, and pyarrow allows that.
-    last = (table[-1][-1].as_py() if len(table) else None) or ""
-    if any(line.count(delimiter) == width - 1 for line in last.splitlines()[1:]):
+    if len(table) and _runs_to_the_end(table[-1][-1].as_py() or "", path, encoding):
         raise DataError(
             f"Row {rows[-1]} of {path.name} opens a quote that is never closed. Close or remove it."
         )
     return without_blank_rows(table.columns, rows)
+
+
+def _runs_to_the_end(last_cell: str, path: Path, encoding: str) -> bool:
+    """Whether an open quote took the rest of the file into the last cell, which pyarrow allows."""
+    if len(last_cell.splitlines()) < 2:
+        return False
+    with _open(path, encoding) as file:
+        return '"' not in collections.deque(file, maxlen=1)[0].replace('""', "")
+
+
+def _open(path: Path, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.input_stream(path), encoding, newline="")

@@ -16,6 +16,13 @@ def roc_axes(axes: Axes, title: str) -> None:
     )
 
 
+def rroc_axes(axes: Axes, title: str) -> None:
+    axes.set(
+        title=title, xlabel="sum of positive residuals", ylabel="sum of negative residuals", box_aspect=1
+    )
+    axes.locator_params(nbins=4)
+
+
 def bridge_axes(axes: Axes, title: str, ordering: str) -> None:
     axes.axhline(0, **GUIDE)
     axes.set(title=title, xlabel=f"share of rows, by increasing {ordering}", ylabel="height", box_aspect=1)
@@ -48,10 +55,7 @@ def plot_errors(errors: Errors) -> Figure:
         axes.plot(*errors.curves[kind], **own)
         axes.plot(*errors.curves[f"{kind}_of_median"], **median)
     rec.set(title="REC", xlabel="absolute error", ylabel="share of rows within it", box_aspect=1)
-    rroc.set(
-        title="RROC", xlabel="sum of positive residuals", ylabel="sum of negative residuals", box_aspect=1
-    )
-    rroc.locator_params(nbins=4)
+    rroc_axes(rroc, "RROC")
     bridge_axes(bridge, "Bridge of the residuals", "prediction")
     if errors.bridge:
         bridge.plot(*errors.bridge, **own)

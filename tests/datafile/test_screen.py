@@ -1,0 +1,95 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from estimators import regression
+from simstudy.datafile import screen
+from simstudy.datafile.p_values import holm, p_text
+from simstudy.errors import DataError
+
+
+@pytest.fixture
+def houses():
+    rng = np.random.default_rng(0)
+    area, age, noise = rng.normal(size=(3, 20_000))
+    return pd.DataFrame({"noise": noise, "age": age, "area": area, "price": 2 * area + age**2})
+
+
+def test_features_are_ranked_even_where_p_underflows(houses):
+    table = screen(houses, target="price").table
+    assert table["feature"].tolist() == ["area", "age", "noise"]
+    assert table["p_value"][0] == 0
+    assert np.isfinite(table["log10_p_holm"]).all()
+    assert table["cpa"][1] == pytest.approx(0.5, abs=0.02)
+
+
+def test_each_feature_drops_its_own_missing_rows(houses):
+    houses.loc[:9, "price"] = np.nan
+    houses.loc[5:29, "age"] = np.nan
+    result = screen(houses, target="price")
+    age, kept = result.table.set_index("feature").loc["age"], houses.dropna()
+    assert (result.dropped, age.dropped, age.used) == (10, 30, len(kept))
+    assert age.roc_q == regression.roc_q(kept["price"], kept["age"]).area
+    assert age.log10_p * math.log(10) == pytest.approx(
+        regression.bridge_test(kept["price"], kept["age"]).log_p
+    )
+    assert "10 rows dropped" in str(result)
+
+
+def test_skipped_columns_are_named_with_their_reasons(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text(
+        ",y,ok,town,flat,empty,typo,rare,sold,\n0,1,1,a,7,,1,1,TRUE,\n1,1,3,b,7,,2x,2,FALSE,\n2,3,2,c,7,,3,,TRUE,\n"
+    )
+    result = screen(path, target="y")
+    assert set(result.table["feature"]) == {"ok", "sold"}
+    assert result.skipped == {
+        "column 1": "it has no name",
+        "town": "row 2 holds 'a', which is not a number",
+        "flat": "it is constant",
+        "empty": "it has no values",
+        "typo": "row 3 holds '2x', which is not a number",
+        "rare": "the target is constant wherever it has a value",
+    }
+    assert all(name in str(result) for name in result.skipped)
+
+
+def test_a_prediction_adds_its_errors(houses):
+    result = screen(houses.assign(model=2 * houses["area"]), target="price", prediction="model")
+    residuals, areas = houses["age"] ** 2, result.prediction.areas
+    assert areas["rec"] == pytest.approx(residuals.mean() - residuals.max() / (2 * len(houses)))
+    assert areas["rroc"] == pytest.approx(len(houses) ** 2 * residuals.var(ddof=0) / 2)
+    assert areas["rroc_of_median"] > areas["rroc"]
+    assert set(result.figures()) == {"screen", "residuals"}
+
+
+def test_residuals_that_differ_by_rounding_have_no_bridge(houses):
+    result = screen(houses.assign(model=houses["price"] + 0.1), target="price", prediction="model")
+    assert "no bridge" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"y": [1, 1], "a": [1, 2]}, {}, "two different values"),
+        ({"y": [1, 2], "a": ["u", "v"]}, {}, "no numeric feature"),
+        ({"y": ["u", "v"], "a": [1, 2]}, {}, "Column 'y': row 1 holds 'u'"),
+        ({"y": [1, 2], "a": [1, np.inf]}, {"prediction": "a"}, "row 2 holds 'inf'"),
+        ({"y": [1, 2], "a": [1, 2], "a ": [2, 1]}, {}, "both named 'a'"),
+    ],
+)
+def test_tables_that_cannot_be_screened(columns, options, message):
+    with pytest.raises(DataError, match=message):
+        screen(pd.DataFrame(columns), target="y", **options)
+
+
+def test_holm():
+    assert_allclose(np.exp(holm(np.log([0.01, 0.04, 0.03, 0.005, 0.9]))), [0.04, 0.09, 0.09, 0.025, 0.9])
+
+
+def test_p_values_print_at_any_size():
+    texts = [p_text(value) for value in (0, math.log10(0.027), math.log10(9.99e-6), math.log10(3.1) - 4810)]
+    assert texts == ["1.0", "0.027", "1.0e-5", "3.1e-4810"]
