@@ -19,7 +19,7 @@ def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Ta
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = _chosen(book.sheet_names, options.sheet, path)
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise DataError(f"{path.name} cannot be read as a workbook: {error}") from None
     depth = (options.header_row or 0) + HEAD_ROWS
