@@ -56,8 +56,8 @@ class Association:
         order, self._ends = ordered(score)
         self._target = target
         self._size = len(score)
-        self._classes = target.classes[order]
-        self._ranks = target.class_ranks[self._classes]
+        self._classes = target.classes.take(order)
+        self._ranks = target.class_ranks.take(self._classes)
         self._sums = partial_sums(self._ranks, self._ends)
 
     def _roc(self, travelled: np.ndarray) -> Trace:

@@ -34,7 +34,7 @@ def alongside(y: np.ndarray, name: str, values: ArrayLike) -> np.ndarray:
 def ordered(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The order of increasing score, and where its runs of equal scores end: at counts from 0 to N."""
     order = np.argsort(score)
-    ascending = score[order]
+    ascending = score.take(order)
     return order, np.flatnonzero(np.concatenate(([True], ascending[1:] != ascending[:-1], [True])))
 
 

@@ -43,8 +43,7 @@ def test_ties_count_half_in_any_row_order():
 def test_equal_scores(fit_of):
     result = fit_of([7, 7, 7], [7, 7], estimators=None)
     assert row(result).auc == 0.5
-    assert all(row(result, name).error for name in [*MOMENT_FITS, "WRE", "rank_ml"])
-    assert "all equal" in row(result, "EE1").error
+    assert ["all equal" in reason for reason in result.table["error"][1:]] == [True] * 13
     assert "No cut-off" in str(result)
 
 

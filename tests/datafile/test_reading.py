@@ -92,6 +92,7 @@ REFUSED = {
     "score,label\n1,5,ill\n2,5,well\n": "Row 2 .* has 3 cells",
     SEMICOLONS + "0.7;ill\n": "row 2 holds '-0,5' but row 5 holds '0.7'",
     'score,label\n987,well\n"1,234",ill\n': "row 3 holds '1,234', .* --decimal",
+    "score\tlabel\n987\twell\n1.234\till\n": "row 3 holds '1.234', .* --decimal",
     "score;label\n987;well\n1.234;ill\n": "row 3 holds '1.234', .* --decimal",
     "score\tlabel\tdose\n987\twell\t0,5\n1.234\till\t1\n": "row 3 holds '1.234', .* --decimal",
     'score,label,note\n1,well,\n2,ill,"5 inch\n3,ill,\n': "Row 3 .* never closed",
@@ -110,6 +111,11 @@ def test_options_settle_what_is_ambiguous(read):
     assert read(doubtful, decimal=".")[0] == [987, 1234]
     assert read("Columns:,score,label\n" + CLEAN, header_row=2) == EXPECTED
     assert read(CLEAN.replace(",", " "), delimiter=" ") == EXPECTED
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_three_decimals_are_not_taken_for_thousands(read, delimiter):
+    assert read("score,label\n2.500,well\n1.234,ill\n".replace(",", delimiter))[0] == [2.5, 1.234]
 
 
 def test_another_column_can_settle_the_decimal_mark(read):

@@ -48,7 +48,7 @@ def test_skipped_columns_are_named_with_their_reasons(tmp_path):
     assert set(result.table["feature"]) == {"ok", "sold"}
     assert result.skipped == {
         "column 1": "it has no name",
-        "town": "row 2 holds 'a', which is not a number",
+        "town": "it holds text",
         "flat": "it is constant",
         "empty": "it has no values",
         "typo": "row 3 holds '2x', which is not a number",
@@ -77,6 +77,7 @@ def test_residuals_that_differ_by_rounding_have_no_bridge(houses):
         ({"y": [1, 1], "a": [1, 2]}, {}, "two different values"),
         ({"y": [1, 2], "a": ["u", "v"]}, {}, "no numeric feature"),
         ({"y": ["u", "v"], "a": [1, 2]}, {}, "Column 'y': row 1 holds 'u'"),
+        ({"y": [1, 2], "a": [1, 2], "b": ["987", "1,234"]}, {}, "--decimal"),
         ({"y": [1, 2], "a": [1, np.inf]}, {"prediction": "a"}, "row 2 holds 'inf'"),
         ({"y": [1, 2], "a": [1, 2], "a ": [2, 1]}, {}, "both named 'a'"),
     ],

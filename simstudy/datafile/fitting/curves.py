@@ -38,6 +38,9 @@ def fit_curves(
     """A row of results for each estimator, the empirical one first, and the curves of those that fit."""
     empirical = _empirical(sample, level, max_fpr)
     rows, curves = [empirical], {EMPIRICAL: (sample.fpr, sample.tpr)}
+    if len(sample.thresholds) == 1:
+        reason = "the scores are all equal, so there is no curve to smooth"
+        return rows + [{"estimator": name, "error": reason} for name in smooth], curves
     band, bootstrap = Band(sample), Bootstrap(sample)
     for name in smooth:
         estimator: Callable[..., Curve] = getattr(estimators, name.lower())

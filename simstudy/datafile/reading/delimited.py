@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from simstudy.datafile.printing import counted
 from simstudy.datafile.reading.header import HEAD_ROWS, Rows, find_header
 from simstudy.datafile.reading.numbers import implied_decimal
 from simstudy.datafile.reading.table import Column, ReadOptions, Table, without_blank_rows
@@ -38,7 +39,7 @@ def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> T
     row_names = delimiter != "," or "".join(lines[lines_above:]).lstrip().startswith('"')
     names = _names([name.strip() for name in header], body, row_names)
     cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
-    decimal = options.decimal or implied_decimal(body, usual=None if delimiter == ";" else ".")
+    decimal = options.decimal or implied_decimal(body, usual=_usual_decimal(body, delimiter))
     columns = zip(names, cells, strict=True)
     return Table(path.name, [Column(*column, rows, decimal, bool(options.decimal)) for column in columns])
 
@@ -64,6 +65,14 @@ def _names(header: list[str], body: Rows, row_names: bool) -> list[str]:
     return header
 
 
+def _usual_decimal(body: Rows, delimiter: str) -> str | None:
+    """A point, unless 1.234 may well be thousands: between semicolons, or beside 987 between tabs."""
+    if delimiter in ",;":
+        return "." if delimiter == "," else None
+    columns = [[cell.strip() for cell in cells] for cells in zip(*body, strict=False)]
+    return None if any("." in "".join(cells) and any(map(str.isdigit, cells)) for cells in columns) else "."
+
+
 def _read_body(
     path: Path, width: int, delimiter: str, encoding: str, lines_above: int, first_row: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
@@ -77,8 +86,9 @@ def _read_body(
             blank.append(offset)
             return "skip"
         faults.append(
-            f"Row {first_row + offset} of {path.name} has {row.actual_columns} cells where the header has "
-            f"{width}: {row.text[:60]!r}. Mend or remove it; a value that holds {delimiter!r} needs quotes."
+            f"Row {first_row + offset} of {path.name} has {counted(row.actual_columns, 'cell')} where the "
+            f"header has {width}: {row.text[:60]!r}. Mend or remove it; a value that holds {delimiter!r} "
+            "needs quotes."
         )
         return "error"
 

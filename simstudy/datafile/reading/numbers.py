@@ -22,11 +22,11 @@ NUMBER = {
 
 
 class NotNumbers(DataError):
-    """A column that cannot be read as numbers. `reason` says why without naming it."""
+    """A column that cannot be read as numbers. `reason` says why, for a list of skipped columns."""
 
-    def __init__(self, column: Column, reason: str, remedy: str = "") -> None:
-        super().__init__(f"Column {column.name!r}: {reason}. {remedy}".strip())
-        self.reason = reason
+    def __init__(self, column: Column, fault: str, remedy: str = "", *, reason: str = "") -> None:
+        super().__init__(f"Column {column.name!r}: {fault}. {remedy}".strip())
+        self.reason = reason or fault
 
 
 def implied_decimal(rows: Iterable[Iterable[str]], *, usual: str | None) -> str | None:
@@ -93,14 +93,20 @@ def _decimal_mark(column: Column, text: pa.ChunkedArray) -> str:
         unexpected = "".join(mark for mark in marks if mark != column.decimal)
         doubtful = _matches(text, f"[{unexpected}]", missing=False)
         if doubtful.any():
-            reason = f"{column.cite(doubtful.argmax())}, which may be a decimal or thousands"
-            raise NotNumbers(column, f"{reason}; give --decimal . or --decimal , to say which")
+            raise DataError(
+                f"Column {column.name!r}: {column.cite(doubtful.argmax())}, whose mark may be for decimals "
+                "or for thousands. Give the decimal mark: --decimal . or --decimal ,"
+            )
         return column.decimal or "."
     words = np.logical_and.reduce(list(misfit.values()))
     if words.any():
         rule = f" with --decimal {column.decimal}" if column.decimal_given else ""
-        remedy = "Correct it, or leave the cell empty to drop the row."
-        raise NotNumbers(column, f"{column.cite(words.argmax())}, which is not a number{rule}", remedy)
+        raise NotNumbers(
+            column,
+            f"{column.cite(words.argmax())}, which is not a number{rule}",
+            "Correct it, or leave the cell empty to drop the row.",
+            reason="it holds text" if words.sum() + text.null_count == len(text) and not rule else "",
+        )
     first, second = sorted(rows.argmax() for rows in misfit.values())
     raise NotNumbers(column, f"{column.cite(first)} but {column.cite(second)}", "Use one decimal mark.")
 
