@@ -1,6 +1,7 @@
 """The command line's entry point: parse, dispatch, and report a user's mistake in a line."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Work is shared out by process, and starting BLAS threads is a third of NumPy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a name's letters
     parser = Parser(
         prog="simstudy", description="Monte Carlo simulation studies: generate, analyse, summarise."
     )
