@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,10 @@ def test_the_papers_figures_are_drawn():
     script = Path(__file__).parents[2] / "scripts" / "regression_figures.py"
     subprocess.run([sys.executable, script, "out"], check=True, capture_output=True)
     assert {path.stem for path in Path("out").glob("*.png")} == {"figure1", "figure2", "figure3"}
+
+
+def test_a_terminal_that_lacks_a_names_letters(monkeypatch):
+    Path("data.csv").write_text("Größe,y\n1,2\n3,4\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["screen", "data.csv", "--target", "y"]) == 0
+    assert pd.read_csv("results/screen-data/screen.csv")["feature"].tolist() == ["Größe"]
