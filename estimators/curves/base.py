@@ -109,7 +109,7 @@ class Curve:
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_memory"}
+        return {name: value for name, value in vars(self).copy().items() if name != "_memory"}
 
     def __len__(self) -> int:
         if not self.is_block:
