@@ -80,7 +80,7 @@ def by_sample_size() -> Iterator[Row]:
             yield _scaling(label, functools.partial(_measured, method, measure))
     for name in catalog.names("scenario"):
         scenario, options = builtin("scenario", name)
-        instance = scenario(**options or {"mu": 1})
+        instance = scenario(**options)
         yield _scaling(f"drawing {name}", functools.partial(_drawn, instance))
 
 

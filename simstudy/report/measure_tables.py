@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from simstudy.report.table_model import TIED_MARK, Entry, Table
+from simstudy.report.table_model import TIED_MARK, Entry, Table, once_for_each_results
 from simstudy.report.text import label_text, measure_name, percent, varying_columns, with_mcse
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
-from simstudy.summarise.results import Results, with_failure_rates
+from simstudy.summarise.results import Results, label_rows, with_failure_rates
 
 
+@once_for_each_results
 def measure_tables(results: Results) -> list[Table]:
     """A table for each metric and measure, then the paired differences, then the failure rates."""
     manifest = results.run.manifest
@@ -51,7 +52,7 @@ def by_estimator(
     grid: dict[tuple, dict[str, Entry]] = {}
     # Cells are told apart by all their columns, as two labels may read alike.
     columns = [*labels, *(key for key in key_columns(manifest) if key not in labels)]
-    keys = zip(*(rows[column].astype(object).fillna("").tolist() for column in columns), strict=True)
+    keys = label_rows(rows, columns)
     for key, estimator, entry in zip(keys, rows["estimator"].tolist(), entries, strict=True):
         grid.setdefault(key, {})[estimator] = entry
     present = set(rows["estimator"].unique())

@@ -1,7 +1,10 @@
 """A table in no particular format. Its text is plain: each renderer escapes it."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -71,3 +74,16 @@ class Table:
                 panels.append(labels)
             panels[-1] = [*panels[-1], column]
         return panels
+
+
+def once_for_each_results(make: Callable[[Any], list[Table]]) -> Callable[[Any], list[Table]]:
+    """The files, the terminal and the report all ask for the same tables."""
+    made: WeakKeyDictionary[Any, list[Table]] = WeakKeyDictionary()
+
+    @functools.wraps(make)
+    def tables(results: Any) -> list[Table]:
+        if results not in made:
+            made[results] = make(results)
+        return list(made[results])
+
+    return tables

@@ -1,24 +1,24 @@
 """The files that follow from the stored rows: summaries, tables, figures and the report."""
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Container
 from pathlib import Path
 
+from simstudy.report.tables import write_tables
 from simstudy.store.folder import Folder, claimed
 from simstudy.store.reader import StoredRun
 from simstudy.summarise.results import Results
+from simstudy.summarise.write import write_summary
 
 
 def derive_files(folder: Folder, *, report: bool) -> Results:
     """Write whatever is missing, damaged or out of date."""
-    steps: dict[str, Callable[[Path], list[Path]]] = {"summary": _summary, "tables": _tables}
+    folder.ensure("summary", lambda: write_summary(StoredRun(folder.path)))
+    results = Results(folder.path)
+    folder.ensure("tables", lambda: write_tables(results))
     if report:
-        steps["report"] = _report
-    for step, write in steps.items():
-        if not folder.is_current(step):
-            folder.discard(step)
-            folder.finish(step, write(folder.path))
-    return Results(folder.path)
+        folder.ensure("report", lambda: _write_report(results))
+    return results
 
 
 def rewrite_files(path: Path) -> tuple[Results, list[Path]]:
@@ -43,19 +43,8 @@ def hopeless_estimators(results: Results, excused: Container[str]) -> list[str]:
     ]
 
 
-def _summary(path: Path) -> list[Path]:
-    from simstudy.summarise.write import write_summary
-
-    return write_summary(StoredRun(path))
-
-
-def _tables(path: Path) -> list[Path]:
-    from simstudy.report.tables import write_tables
-
-    return write_tables(Results(path))
-
-
-def _report(path: Path) -> list[Path]:
+def _write_report(results: Results) -> list[Path]:
+    # A run with report=false, or with nothing to do, never loads matplotlib.
     from simstudy.report.write import write_report
 
-    return write_report(Results(path))
+    return write_report(results)

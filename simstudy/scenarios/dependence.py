@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from estimators import blockwise
-from simstudy.scenarios.binormal import require_between
+from simstudy.scenarios.parameters import require_finite
 
 # Functions of a uniform variable on (−1, 1), each with mean 0 and, but for the first, variance 1.
 SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -34,7 +34,13 @@ class Dependence:
         for name, value, choices in (("shape", self.shape, SHAPES), ("feature", self.feature, LEVELS)):
             if value not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, got {value!r}")
-        require_between("strength", self.strength, -math.inf, math.inf, "a finite number")
+        require_finite("strength", self.strength)
+
+    @property
+    def truth(self) -> float:
+        """The strength, or 0 where the feature and the target are independent and a test shows its size."""
+        independent = self.shape == "none" or (self.shape, self.feature) == ("u_shaped", "binary")
+        return 0.0 if independent else self.strength
 
     @blockwise
     def draw(self, rng: np.random.Generator, replications: int, n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from estimators import Curve, blockwise
 from simstudy.scenarios.continuous import curve_of
-from simstudy.scenarios.separation import require_finite, require_positive, settle, shift_for
+from simstudy.scenarios.parameters import require_finite, require_positive, settle, shift_for
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import special
 from estimators import Curve, blockwise
 from simstudy.scenarios.binormal import Binormal
 from simstudy.scenarios.continuous import curve_of, symmetric
-from simstudy.scenarios.separation import require_positive, settle, shift_for
+from simstudy.scenarios.parameters import require_positive, settle, shift_for
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,6 @@ class Lognormal(Binormal):
 
     The true curve is the binormal one. Give `mu` (1 by default) or `true_auc`.
     """
-
-    def __post_init__(self) -> None:
-        settle(self, "mu", 1.0)
-        super().__post_init__()
 
     @blockwise
     def draw(

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from estimators import Curve, blockwise
-from simstudy.scenarios.binormal import require_between
 from simstudy.scenarios.continuous import curve_of, symmetric
-from simstudy.scenarios.separation import require_positive, settle, shift_for
+from simstudy.scenarios.parameters import require_between, require_positive, settle, shift_for
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from estimators import Polyline, blockwise
-from simstudy.scenarios.binormal import require_between
-from simstudy.scenarios.separation import settle, shift_for
+from simstudy.scenarios.parameters import require_between, settle, shift_for
 
 MARGIN = 2.0
 MOST_LEVELS = 10_000

@@ -3,7 +3,7 @@
 import contextlib
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import filelock
@@ -37,6 +37,11 @@ class Folder:
             (self.path / name).is_file() and (self.path / name).stat().st_size == size
             for name, size in sizes.items()
         )
+
+    def ensure(self, step: str, write: Callable[[], Iterable[Path]]) -> None:
+        if not self.is_current(step):
+            self.discard(step)
+            self.finish(step, write())
 
     def discard(self, step: str) -> None:
         """Remove what a step wrote for an earlier design, and nothing else."""

@@ -1,13 +1,13 @@
 """What `simstudy.run` and `simstudy.load` return."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from html import escape
-from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
 
-from simstudy.errors import DataError, suggest
+from simstudy.errors import DataError, FolderError, suggest
 from simstudy.store.reader import StoredRun
 from simstudy.summarise.digits import percent, with_mcse
 from simstudy.summarise.frames import Summaries, compare_cells, key_columns, summarise_cells
@@ -21,9 +21,6 @@ class Results:
 
     def __init__(self, folder: str | Path) -> None:
         self.run = StoredRun(Path(folder))
-        # These small files are read now, so that a later run into the folder cannot change them under us.
-        paths = {table: self.run.folder / name for table, name in PARQUET_FILES.items()}
-        self._stored = {table: path.read_bytes() for table, path in paths.items() if path.exists()}
 
     @cached_property
     def replications(self) -> pd.DataFrame:
@@ -67,9 +64,10 @@ class Results:
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self._heading())}</p>{table}</div>'
 
     def _table(self, name: str) -> pd.DataFrame:
-        if name in self._stored:
-            return pd.read_parquet(BytesIO(self._stored[name]))
-        return getattr(self._computed, name)
+        try:
+            return self.run.table(PARQUET_FILES[name]).to_pandas()
+        except FolderError:
+            return getattr(self._computed, name)
 
     @cached_property
     def _computed(self) -> Summaries:
@@ -85,13 +83,18 @@ class Results:
         keys = [*key_columns(manifest), "metric"]
         rows = headline_rows(with_failure_rates(self.summary, keys))
         shown: dict[tuple, dict[str, str]] = {}
-        labels = rows[[*keys, "measure"]].astype(object).fillna("").itertuples(index=False, name=None)
+        labels = label_rows(rows, [*keys, "measure"])
         figures = rows[["estimator", "value", "mcse", "failure_rate"]].itertuples(index=False, name=None)
         for label, (estimator, value, mcse, failure_rate) in zip(labels, figures, strict=True):
             failures = f" [{percent(failure_rate)} failed]" if failure_rate > 0 else ""
             shown.setdefault(tuple(map(str, label)), {})[estimator] = with_mcse(value, mcse) + failures
         index = pd.MultiIndex.from_tuples(shown, names=[*keys, "measure"])
         return pd.DataFrame(list(shown.values()), index=index, columns=manifest.estimators).fillna("")
+
+
+def label_rows(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple]:
+    """The columns' values row by row, with "" where a cell has no such parameter."""
+    return zip(*(rows[column].to_numpy(object, na_value="").tolist() for column in columns), strict=True)
 
 
 def with_failure_rates(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -20,7 +20,6 @@ def test_a_cell_can_be_given_by_its_area():
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({}, "either mu or true_auc"),
         ({"mu": 1, "true_auc": 0.7}, "either mu or true_auc"),
         ({"mu": 1, "sigma": 0}, "sigma must be a positive number, got 0"),
         ({"mu": float("nan")}, "mu must be a finite number"),

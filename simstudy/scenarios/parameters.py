@@ -1,10 +1,9 @@
-"""The parameter that sets two groups apart: given as it is, or found from the AUC that it should give."""
+"""Checking scenarios' parameters, and finding the one that sets two groups apart from the AUC."""
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
-
-from simstudy.scenarios.binormal import require_between
 
 FURTHEST = 1e15
 
@@ -15,7 +14,7 @@ def settle(scenario: Any, name: str, default: float, *, positive: bool = False) 
     if scenario.true_auc is not None:
         if value is not None:
             raise ValueError(
-                f"give either {name} or true_auc, got {name}={value} and true_auc={scenario.true_auc}"
+                f"give either {name} or true_auc, not both; ~scenario.{name} drops {name}"
             )
         require_between("true_auc", scenario.true_auc, 0, 1, "above 0 and below 1")
     elif value is None:
@@ -45,3 +44,9 @@ def require_positive(name: str, value: object) -> None:
 
 def require_finite(name: str, value: object) -> None:
     require_between(name, value, -math.inf, math.inf, "a finite number")
+
+
+def require_between(name: str, value: object, low: float, high: float, rule: str) -> None:
+    """Refuse a parameter that is not a number strictly between `low` and `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
+        raise ValueError(f"{name} must be {rule}, got {value!r}")
