@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from simstudy.errors import FolderError
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.rows import CellRows, Rows
 from simstudy.summarise.outcomes import FIELDS
@@ -20,10 +21,13 @@ class MemoryRun:
     def cells(self):
         return iter(self.rows)
 
+    def table(self, name):
+        raise FolderError(f"{name} is not stored")
+
 
 class MemoryResults(Results):
     def __init__(self, run):
-        self.run, self._stored = run, {}
+        self.run = run
 
 
 def rows_of(given):
