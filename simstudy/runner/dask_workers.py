@@ -28,6 +28,9 @@ LOCAL_SETTINGS = {
     "distributed.worker.multiprocessing-method": "loky",
     "distributed.scheduler.allowed-failures": 0,
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    # Dask's default hands every temporary array back to the system, to be faulted in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 
 

@@ -13,9 +13,7 @@ def settle(scenario: Any, name: str, default: float, *, positive: bool = False) 
     value = getattr(scenario, name)
     if scenario.true_auc is not None:
         if value is not None:
-            raise ValueError(
-                f"give either {name} or true_auc, not both; ~scenario.{name} drops {name}"
-            )
+            raise ValueError(f"give either {name} or true_auc, not both; ~scenario.{name} drops {name}")
         require_between("true_auc", scenario.true_auc, 0, 1, "above 0 and below 1")
     elif value is None:
         object.__setattr__(scenario, name, default)
