@@ -28,6 +28,7 @@ class Probe:
     faults: list[str]
     failures: list[str]
     """The reason of each row that failed."""
+    gave_curves: bool
 
 
 def probe(estimator: Method, cell: Cell, caught: Warnings) -> Probe:
@@ -38,9 +39,8 @@ def probe(estimator: Method, cell: Cell, caught: Warnings) -> Probe:
     if watched.estimands and "" in cell.truths:
         caller = replace(caller, cell=replace(cell, truths=dict.fromkeys(watched.estimands)))
         results = _results(caller)
-    faults = [
-        fault for result in results if isinstance(result, np.ndarray) for fault in _curve_faults(result)
-    ]
+    curves = [result for result in results if isinstance(result, np.ndarray)]
+    faults = [fault for heights in curves for fault in _curve_faults(heights)]
     if watched.changed_inputs:
         faults.append("changed inputs: it alters the data that it is given; work on a copy")
     if not _same(results, _results(caller), 0):
@@ -49,7 +49,7 @@ def probe(estimator: Method, cell: Cell, caught: Warnings) -> Probe:
         )
     elif estimator.blockwise and not _same(results, _results(_singly(caller)), 1e-9):
         faults.append("rows mix: a row's result depends on the other rows of its block; check each `axis`")
-    return Probe(faults, [result for result in results if isinstance(result, str)])
+    return Probe(faults, [result for result in results if isinstance(result, str)], bool(curves))
 
 
 class _Watched:

@@ -7,9 +7,10 @@ import numpy as np
 
 Change = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+UNEQUAL = "unequal sizes"
 ORDINARY: dict[str, Change] = {
     "size 30": lambda x, y: (x[:30], y[:30]),
-    "unequal sizes": lambda x, y: (x[:25], y[:60]),
+    UNEQUAL: lambda x, y: (x[:25], y[:60]),
     "size 200": lambda x, y: (x, y),
 }
 AWKWARD: dict[str, Change] = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simstudy.checking.probes import ROWS, probe
-from simstudy.checking.trials import AWKWARD, ORDINARY, Trial
+from simstudy.checking.trials import AWKWARD, ORDINARY, UNEQUAL, Trial
 from simstudy.config.build import build_study
 from simstudy.config.overrides import Override
 from simstudy.draw.trouble import recording_warnings
@@ -77,15 +77,17 @@ def _trials(method: Method, cells: tuple[Cell, ...]) -> dict[str, Cell]:
 def _verdict(method: Method, cells: dict[str, Cell]) -> Verdict:
     problems: dict[str, dict[str, None]] = defaultdict(dict)
     notes: dict[str, dict[str, None]] = defaultdict(dict)
-    for kind, cell in cells.items():
-        with recording_warnings() as caught:
-            found = probe(method, cell, caught)
+    with recording_warnings() as caught:
+        probes = {kind: probe(method, cell, caught) for kind, cell in cells.items()}
+    # A curve comes from two groups. Anything else may come from pairs, such as times and events.
+    excused = {*AWKWARD} if any(found.gave_curves for found in probes.values()) else {*AWKWARD, UNEQUAL}
+    for kind, found in probes.items():
         for fault in found.faults:
             problems[fault][kind] = None
         for reason in found.failures:
             # A method may decline a sample now and then; a bad result on an ordinary one is a fault.
             unusable = len(found.failures) >= len(ROWS) or reason.startswith(("returned", "its curve"))
-            (problems if unusable and kind not in AWKWARD else notes)[f"fails: {reason}"][kind] = None
+            (problems if unusable and kind not in excused else notes)[f"fails: {reason}"][kind] = None
     return Verdict(
         method.name, _lines(problems), _lines({key: notes[key] for key in notes if key not in problems})
     )

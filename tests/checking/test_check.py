@@ -20,6 +20,7 @@ def sorts(x, y):
         (lambda x, y: lambda t: 2 * t, "range"),
         (lambda x, y: lambda t: t if len(x) > 2 else t - 1, r"range.*\(size 1, size 2\)"),
         (lambda x, y: lambda t: 1 - t, "monotonicity"),
+        (lambda x, y: estimators.ee1(x, x + (y - x)), "unequal sizes"),
         (sorts, "changed inputs"),
         (lambda x: x.mean() + np.random.default_rng().normal(), "unseeded randomness"),
         (simstudy.blockwise(lambda x: x.mean(axis=1) / x.max()), "rows mix"),
@@ -41,6 +42,12 @@ def test_failing_on_an_awkward_sample_is_a_note(workspace, capsys):
     workspace.add("def third(x, rng): return {'a': x[2] + rng.normal()}")
     assert main(["check", "mine.third"]) == 0
     assert "IndexError" in capsys.readouterr().out
+
+
+def test_an_estimator_of_paired_data_need_not_take_unequal_sizes(workspace, capsys):
+    workspace.add("def paired(before, after): return (after - before).mean()")
+    assert main(["check", "mine.paired"]) == 0
+    assert "(unequal sizes)" in capsys.readouterr().out
 
 
 def test_a_study_supplies_other_kinds_of_data(workspace, capsys):
