@@ -9,6 +9,7 @@ import pandas as pd
 
 from simstudy.errors import ConfigError
 from simstudy.store.files import replacing
+from simstudy.summarise.spreadsheet import write_csv
 
 
 def show_data(data: tuple[Any, ...], save: Path | None) -> None:
@@ -40,11 +41,11 @@ def _save(arrays: dict[str, Any], path: Path) -> None:
     if path.suffix not in (".csv", ".npz"):
         raise ConfigError(f"Cannot save as {path.name}. End the name with .csv or .npz.")
     try:
-        with replacing(path) as temporary:
-            if path.suffix == ".npz":
+        if path.suffix == ".csv":
+            write_csv(pd.DataFrame(_columns(arrays)), path)
+        else:
+            with replacing(path) as temporary:
                 np.savez(temporary, **arrays)
-            else:
-                pd.DataFrame(_columns(arrays)).to_csv(temporary, index=False)
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 

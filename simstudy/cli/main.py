@@ -33,7 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
             raise ConfigError(f"Unknown command {argv[0]!r}. {suggest(argv[0], commands.choices)}")
-        arguments = parser.parse_args(argv)
+        arguments, unknown = parser.parse_known_args(argv)
+        if unknown and argv[0] == "run":
+            raise ConfigError(f"run takes no {unknown[0]}. Write key=value, such as replications=100.")
+        if unknown:
+            parser.error(f"Unknown arguments: {' '.join(unknown)}")
         if "handler" not in arguments:
             print(_version() if arguments.version else parser.format_help().rstrip())
             return 0

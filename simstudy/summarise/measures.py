@@ -75,7 +75,10 @@ def mse(spread: Moments, truth: float) -> Figure:
     if spread.used < 2:
         return Figure(bias * bias, math.nan, spread.used)
     variance_over_m2 = s * s * (spread.kurtosis - 1) + 4 * bias * (s * spread.skewness + bias)
-    mcse = s * math.sqrt(max(variance_over_m2, 0.0) / (spread.used - 1))
+    # Where all the errors have one size the terms cancel, and the root would magnify what rounding leaves.
+    if variance_over_m2 < 1e-13 * (s * s + bias * bias):
+        variance_over_m2 = 0.0
+    mcse = s * math.sqrt(variance_over_m2 / (spread.used - 1))
     return Figure(s * s + bias * bias, mcse, spread.used)
 
 

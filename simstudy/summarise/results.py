@@ -1,12 +1,14 @@
 """What `simstudy.run` and `simstudy.load` return."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from simstudy.config.study import Entry
 from simstudy.errors import DataError, FolderError, suggest
 from simstudy.store.reader import StoredRun
 from simstudy.summarise.digits import percent, with_mcse
@@ -42,9 +44,10 @@ class Results:
         """Each estimator minus its cell's leader, with 95% intervals that hold together in the cell."""
         return self._table("differences")
 
-    def compare(self, a: str, b: str) -> pd.DataFrame:
+    def compare(self, a: str | Callable[..., Any], b: str | Callable[..., Any]) -> pd.DataFrame:
         """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals."""
         manifest = self.run.manifest
+        a, b = Entry(a).label if callable(a) else a, Entry(b).label if callable(b) else b
         for name in (a, b):
             if name not in manifest.estimators:
                 raise DataError(
@@ -87,7 +90,8 @@ class Results:
         figures = rows[["estimator", "value", "mcse", "failure_rate"]].itertuples(index=False, name=None)
         for label, (estimator, value, mcse, failure_rate) in zip(labels, figures, strict=True):
             failures = f" [{percent(failure_rate)} failed]" if failure_rate > 0 else ""
-            shown.setdefault(tuple(map(str, label)), {})[estimator] = with_mcse(value, mcse) + failures
+            texts = tuple(f"{part:.15g}" if isinstance(part, float) else str(part) for part in label)
+            shown.setdefault(texts, {})[estimator] = with_mcse(value, mcse) + failures
         index = pd.MultiIndex.from_tuples(shown, names=[*keys, "measure"])
         return pd.DataFrame(list(shown.values()), index=index, columns=manifest.estimators).fillna("")
 

@@ -93,3 +93,14 @@ def test_report_makes_its_files_from_the_rows_alone(workspace):
     assert main(["report", "out"]) == 0
     assert Path("out/summary.csv").read_text() == summary
     assert main(["report", "elsewhere"]) == 2
+
+
+def test_an_option_in_place_of_an_override_gets_the_right_form(workspace, capsys):
+    assert main(["run", "--replications", "10"]) == 2
+    assert "key=value" in capsys.readouterr().err
+
+
+def test_a_sweep_outside_the_papers_design_keeps_its_claims_out_of_the_terminal(workspace, capsys):
+    assert main(["run", "sizes=7", "estimators=EE2", "replications=5", "report=false", "output=out"]) == 0
+    assert "not tested" not in capsys.readouterr().out
+    assert set(pd.read_csv("out/claims.csv")["verdict"]) == {"not tested"}

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import simstudy
 from simstudy.summarise.moments import CHUNK, median, moments
 from tests.summarise.runs import figures, results_of
 
@@ -159,3 +161,10 @@ def test_one_replication_has_values_but_no_errors():
     found = figures(results_of({"a": {"estimate": [3], "se": [1]}}, truths={"estimate": 1.0}).summary, "a")
     assert found.loc[["mean", "median", "rmse"], "value"].tolist() == [3, 3, 2]
     assert found.loc[["mean", "median", "rmse", "sd"], "mcse"].isna().all()
+
+
+@pytest.mark.parametrize("ones", range(1, 50, 6))
+def test_errors_of_one_size_leave_the_rmse_without_monte_carlo_error(ones):
+    frame = pd.DataFrame({"estimator": "a", "replication": range(50), "estimate": np.arange(50) < ones})
+    rmse = simstudy.summarize(frame, truth=0.5).set_index("measure").loc["rmse"]
+    assert (rmse["value"], rmse["mcse"]) == (pytest.approx(0.5), 0)

@@ -89,3 +89,9 @@ def test_summarising_copies_one_column_at_most():
     tracemalloc.stop()
     assert used == len(column)
     assert peak < 1.5 * column.nbytes
+
+
+def test_compare_takes_the_functions_that_were_run_and_labels_drop_rounding_noise(tmp_path):
+    results = run(tmp_path, scenario=Shifted(np.linspace(0, 0.3, 4)), estimators=[average, fussy])
+    pd.testing.assert_frame_equal(results.compare(average, fussy), results.compare("average", "fussy"))
+    assert "0.0999999" not in repr(results)

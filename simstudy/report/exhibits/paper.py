@@ -30,7 +30,10 @@ def tables(results: Results) -> list[Table]:
         for row in frame.itertuples()
     ]
     header = ["id", "verdict", "claim", "measured", "evidence"]
-    return [Table("claims", "The paper's conclusions", header, rows, 5, _CAPTION, frame, prose=("evidence",))]
+    # A sweep that only starts from the paper's study should end with its own results.
+    details = tuple(header) if (frame["verdict"] == "not tested").all() else ()
+    title = "The paper's conclusions"
+    return [Table("claims", title, header, rows, 5, _CAPTION, frame, details, prose=("evidence",))]
 
 
 def claims(run: StoredRun) -> pd.DataFrame:

@@ -58,6 +58,7 @@ def accuracy_against_time(results: Results, **selection: Unpack[Selection]) -> P
         y_label="Multiple of the leader's, paired",
         note="Lower and further left is better. "
         + "Both are geometric means over the cells. " * (len(view.cells) > 1)
+        + "Work that two estimators share counts for the first. "
         + (f"Not shown: {', '.join(missing)}." if missing else ""),
     )
 
