@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from estimators.arrays import real_array
 from estimators.compiled import kernel
 from estimators.curves import Curve
 from estimators.errors import EstimationError
@@ -92,7 +93,7 @@ def prepare(x: ArrayLike, y: ArrayLike, *, least: int = 1, finite: bool = False)
     A row fails if a group has under `least` scores, a NaN or, with `finite`, an infinity. That group's
     scores become 0, 1, 2, …, so that the arithmetic that follows needs no guard against them.
     """
-    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    x, y = real_array("x", x).astype(float, copy=False), real_array("y", y).astype(float, copy=False)
     if x.ndim not in (1, 2) or y.ndim != x.ndim or x.shape[:-1] != y.shape[:-1]:
         raise ValueError(
             "x and y must both be 1-D, or both 2-D with one replication a row; "

@@ -3,22 +3,20 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from estimators.arrays import real_array
+
 CONSTANT_TARGET = "y is constant, so no score can carry information on it"
 
 
 def numbers(name: str, values: ArrayLike, *, blocks: bool = False) -> np.ndarray:
     """`values` as an array. Integers stay integers, since floats would tie those beyond 2⁵³."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "iuf":
-        if array.dtype.kind not in "bO":
-            raise ValueError(f"{name} must hold real numbers, got {array.dtype}")
-        array = array.astype(float)
+    array = real_array(name, values)
     if array.ndim not in ((1, 2) if blocks else (1,)):
         allowed = "one-dimensional" + (", or hold one replication a row" if blocks else "")
         raise ValueError(f"{name} must be {allowed}, got shape {array.shape}")
     if array.shape[-1] < 2:
         raise ValueError(f"{name} needs at least 2 values, got {array.shape[-1]}")
-    if np.isnan(array).any() or np.ma.is_masked(values):
+    if np.isnan(array).any():
         raise ValueError(f"{name} has missing values (NaN); drop those rows first")
     return array
 
