@@ -150,6 +150,14 @@ def test_a_workbook_with_a_title_and_numbers_as_text(workbook):
         columns(workbook(data=[*rows, [None, "high", "well"]]))
 
 
+def test_a_workbooks_error_cells_read_as_their_text(workbook):
+    assert_array_equal(columns(workbook(data=[*ROWS, ["#N/A", "ill"]]))[0], [*EXPECTED[0], np.nan])
+    for error in ("#DIV/0!", "#VALUE!", "#REF!"):
+        for last in ([error, "ill"], [1, error]):
+            with pytest.raises(DataError, match=f"row 5 holds '{error}'"):
+                columns(workbook(data=[*ROWS, last]))
+
+
 def test_several_sheets_need_the_option(workbook):
     path = workbook(first=ROWS[:3], second=ROWS)
     with pytest.raises(DataError, match=r"'first' or 'second'\. Choose one with --sheet"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from simstudy.datafile.reading.header import HEAD_ROWS, find_header
 from simstudy.datafile.reading.numbers import implied_decimal
@@ -24,11 +24,13 @@ def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Ta
         raise DataError(f"{path.name} cannot be read as a workbook: {error}") from None
     depth = (options.header_row or 0) + HEAD_ROWS
     heads = {
-        name: [[_text(cell) for cell in cells] for cells in sheet.to_python(False, depth)]
+        name: [
+            [_text(cell) for cell in cells] for cells in sheet.to_python(False, depth, preserve_errors=True)
+        ]
         for name, sheet in sheets.items()
     }
     name, index = find_header(heads, wanted, options.header_row, source=path.name, choice="sheet")
-    body = sheets[name].to_python(skip_empty_area=False)[index + 1 :]
+    body = sheets[name].to_python(skip_empty_area=False, preserve_errors=True)[index + 1 :]
     texts = [[cell for cell in cells if isinstance(cell, str)] for cells in body[:HEAD_ROWS]]
     decimal = options.decimal or implied_decimal(texts, usual=".")
     cells, rows = without_blank_rows(
@@ -55,4 +57,6 @@ def _array(cells: Sequence[Any], decimal: str) -> pa.ChunkedArray:
 
 
 def _text(cell: Any, decimal: str = ".") -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     return repr(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else str(cell)
