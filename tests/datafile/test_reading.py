@@ -150,6 +150,25 @@ def test_a_workbook_with_a_title_and_numbers_as_text(workbook):
         columns(workbook(data=[*rows, [None, "high", "well"]]))
 
 
+@pytest.mark.parametrize("rows_before", [1, 300])
+def test_a_workbooks_numbers_keep_their_value_beside_text(workbook, rows_before):
+    rows = [["score", "label", "note"], *[[1.234, "well"]] * rows_before]
+    assert columns(workbook(data=[*rows, ["1,5", "ill"]]))[0][-2:] == [1.234, 1.5]
+    assert columns(workbook(data=[*rows, ["NA", "ill", "1,5"], [2, "ill", "1.5"]]))[0][0] == 1.234
+    with pytest.raises(DataError, match=r"holds '1,234', .* --decimal"):
+        columns(workbook(data=[*rows, [0.5, "well"], ["1,234", "ill"]]))
+
+
+@pytest.mark.parametrize("cells", [["987"] * 300 + ["1.234"], ["1.234"] * 300 + ["987"]])
+def test_a_point_that_may_mark_thousands_is_refused_in_any_row(read, workbook, cells):
+    rows = [ROWS[0], *([cell, "well"] for cell in cells), [cells[0], "ill"]]
+    with pytest.raises(DataError, match=r"holds '1\.234', .* --decimal"):
+        read("\n".join(map("\t".join, rows)))
+    with pytest.raises(DataError, match=r"holds '1\.234', .* --decimal"):
+        columns(workbook(data=rows))
+    assert set(columns(workbook(data=rows), decimal=",")[0]) == {987, 1234}
+
+
 def test_a_workbooks_error_cells_read_as_their_text(workbook):
     assert_array_equal(columns(workbook(data=[*ROWS, ["#N/A", "ill"]]))[0], [*EXPECTED[0], np.nan])
     for error in ("#DIV/0!", "#VALUE!", "#REF!"):

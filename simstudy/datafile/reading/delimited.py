@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from simstudy.datafile.printing import counted
 from simstudy.datafile.reading.header import HEAD_ROWS, Rows, find_header
-from simstudy.datafile.reading.numbers import implied_decimal
-from simstudy.datafile.reading.table import Column, ReadOptions, Table, without_blank_rows
+from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
+from simstudy.datafile.reading.table import Column, ReadOptions, Table
 from simstudy.errors import DataError
 
 DELIMITERS = (",", ";", "\t", "|")
@@ -39,7 +40,7 @@ def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> T
     row_names = delimiter != "," or "".join(lines[lines_above:]).lstrip().startswith('"')
     names = _names([name.strip() for name in header], body, row_names)
     cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
-    decimal = options.decimal or implied_decimal(body, usual=_usual_decimal(body, delimiter))
+    decimal = options.decimal or implied_decimal(body, usual=lambda: _usual_decimal(cells, delimiter))
     columns = zip(names, cells, strict=True)
     return Table(path.name, [Column(*column, rows, decimal, bool(options.decimal)) for column in columns])
 
@@ -65,12 +66,11 @@ def _names(header: list[str], body: Rows, row_names: bool) -> list[str]:
     return header
 
 
-def _usual_decimal(body: Rows, delimiter: str) -> str | None:
+def _usual_decimal(columns: list[pa.ChunkedArray], delimiter: str) -> str | None:
     """A point, unless 1.234 may well be thousands: between semicolons, or beside 987 between tabs."""
     if delimiter in ",;":
         return "." if delimiter == "," else None
-    columns = [[cell.strip() for cell in cells] for cells in zip(*body, strict=False)]
-    return None if any("." in "".join(cells) and any(map(str.isdigit, cells)) for cells in columns) else "."
+    return point_unless_grouping(columns)
 
 
 def _read_body(
@@ -123,7 +123,20 @@ def _read_body(
         raise DataError(
             f"Row {rows[-1]} of {path.name} opens a quote that is never closed. Close or remove it."
         )
-    return without_blank_rows(table.columns, rows)
+    return _without_blank_rows(table.columns, rows)
+
+
+def _without_blank_rows(
+    columns: list[pa.ChunkedArray], rows: np.ndarray
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """Blank rows are layout, not data, so they are not counted among the rows with a missing value."""
+    blank = np.ones(len(rows), bool)
+    for cells in columns:
+        blank &= pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True).to_numpy()
+        if not blank.any():
+            return columns, rows
+    keep = pa.array(~blank)
+    return [cells.filter(keep) for cells in columns], rows[~blank]
 
 
 def _runs_to_the_end(last_cell: str, path: Path, encoding: str) -> bool:

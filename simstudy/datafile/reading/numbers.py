@@ -1,7 +1,8 @@
 """A column as numbers, whichever decimal mark it uses. Missing values become NaN."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ PADDING = ' \t\r\n\u00a0"'  # quotes stay in a cell when a space follows the del
 SPACES = " \u00a0\u202f'’"
 GROUPING = {".": "," + SPACES, ",": "." + SPACES}
 WHOLE = r"(\d+|[1-9]\d{0,2}([%s]\d{3})+)"
+GROUPED = r"[1-9]\d{0,2}\.\d{3}"
 NUMBER = {
     mark: rf"^[+-]?(({WHOLE % group}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
     for mark, group in GROUPING.items()
@@ -29,19 +31,32 @@ class NotNumbers(DataError):
         self.reason = reason or fault
 
 
-def implied_decimal(rows: Iterable[Iterable[str]], *, usual: str | None) -> str | None:
+def implied_decimal(rows: Iterable[Iterable[str]], *, usual: Callable[[], str | None]) -> str | None:
     """The decimal mark of the cells that can be read one way only, or None if they disagree."""
     marks = set()
     for cell in {cell.strip().lower() for cells in rows for cell in cells}:
         fitting = [mark for mark, pattern in NUMBER.items() if re.match(pattern, cell)]
         if len(fitting) == 1:
             marks.add(fitting[0])
-    return usual if not marks else marks.pop() if len(marks) == 1 else None
+    return usual() if not marks else marks.pop() if len(marks) == 1 else None
+
+
+def point_unless_grouping(columns: Iterable[pa.ChunkedArray]) -> str | None:
+    """A point, unless a column has 1.234 beside 987, where it may well mark thousands."""
+    for text in filter(is_text, columns):
+        if all(_matches(text, rf"^\s*[+-]?{form}\s*$", missing=False).any() for form in (GROUPED, r"\d+")):
+            return None
+    return "."
 
 
 def numbers(column: Column) -> np.ndarray:
     """The column as floats. True and false are 1 and 0; any other text is an error that names its row."""
     cells = column.cells
+    if column.stored is not None:
+        # Stored numbers have no decimal mark to misread, so 0 stands in for them while the text is read.
+        written = np.isnan(column.stored)
+        text = replace(column, cells=pc.if_else(written, cells, "0"), stored=None)
+        return np.where(written, numbers(text), column.stored)
     if is_text(cells):
         plain = _plain(cells, column.decimal)
         cells = _from_text(column) if plain is None else plain

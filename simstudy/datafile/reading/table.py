@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from simstudy.errors import DataError, suggest
 
@@ -36,6 +35,7 @@ class Column:
     """One column's cells, with each one's row number in the file.
 
     `decimal` is the mark that the rest of the file implies, if any; `decimal_given` if the user stated it.
+    Where a workbook mixes numbers with text, `stored` holds those numbers, and NaN for the other cells.
     """
 
     name: str
@@ -43,6 +43,7 @@ class Column:
     rows: np.ndarray = field(repr=False)
     decimal: str | None = "."
     decimal_given: bool = False
+    stored: np.ndarray | None = field(default=None, repr=False)
 
     def cite(self, index: int | np.integer) -> str:
         """Like `row 7 holds 'high'`."""
@@ -85,21 +86,3 @@ def position(name: str, names: Sequence[str], source: str) -> int:
 
 def is_text(cells: pa.ChunkedArray) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-
-
-def without_blank_rows(
-    columns: list[pa.ChunkedArray], rows: np.ndarray
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """Blank rows are layout, not data, so they are not counted among the rows with a missing value."""
-    blank = np.ones(len(rows), bool)
-    for cells in columns:
-        empty = (
-            pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True)
-            if is_text(cells)
-            else cells.is_null()
-        )
-        blank &= empty.to_numpy()
-        if not blank.any():
-            return columns, rows
-    keep = pa.array(~blank)
-    return [cells.filter(keep) for cells in columns], rows[~blank]

@@ -9,8 +9,8 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from simstudy.datafile.reading.header import HEAD_ROWS, find_header
-from simstudy.datafile.reading.numbers import implied_decimal
-from simstudy.datafile.reading.table import Column, ReadOptions, Table, folded, without_blank_rows
+from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
+from simstudy.datafile.reading.table import Column, ReadOptions, Table, folded
 from simstudy.errors import DataError, suggest
 
 
@@ -32,13 +32,18 @@ def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Ta
     name, index = find_header(heads, wanted, options.header_row, source=path.name, choice="sheet")
     body = sheets[name].to_python(skip_empty_area=False, preserve_errors=True)[index + 1 :]
     texts = [[cell for cell in cells if isinstance(cell, str)] for cells in body[:HEAD_ROWS]]
-    decimal = options.decimal or implied_decimal(texts, usual=".")
-    cells, rows = without_blank_rows(
-        [_array(cells, decimal or ".") for cells in zip(*body, strict=True)], index + 2 + np.arange(len(body))
+    filled = [place for place, cells in enumerate(body) if any(_text(cell).strip() for cell in cells)]
+    rows = index + 2 + np.array(filled, dtype=int)
+    arrays = [_arrays(cells) for cells in zip(*(body[place] for place in filled), strict=True)]
+    decimal = options.decimal or implied_decimal(
+        texts, usual=lambda: point_unless_grouping(cells for cells, _ in arrays)
     )
-    columns = zip(map(str.strip, heads[name][index]), cells, strict=False)
+    columns = [
+        Column(title.strip(), cells, rows, decimal, bool(options.decimal), stored)
+        for title, (cells, stored) in zip(heads[name][index], arrays, strict=False)
+    ]
     source = f"{path.name}, sheet {name!r}" if len(book.sheet_names) > 1 else path.name
-    return Table(source, [Column(*column, rows, decimal, bool(options.decimal)) for column in columns])
+    return Table(source, columns)
 
 
 def _chosen(names: list[str], sheet: str | None, path: Path) -> list[str]:
@@ -49,14 +54,16 @@ def _chosen(names: list[str], sheet: str | None, path: Path) -> list[str]:
     raise DataError(f"{path.name} has no sheet {sheet!r}. {suggest(sheet, names)}")
 
 
-def _array(cells: Sequence[Any], decimal: str) -> pa.ChunkedArray:
-    """Numbers where a column has nothing else; otherwise text, to be read as a CSV file's is."""
-    if all(type(cell) in (float, int) or cell == "" for cell in cells):
-        return pa.chunked_array([[None if cell == "" else float(cell) for cell in cells]], pa.float64())
-    return pa.chunked_array([[_text(cell, decimal) for cell in cells]], pa.string())
+def _arrays(cells: Sequence[Any]) -> tuple[pa.ChunkedArray, np.ndarray | None]:
+    """A column's `cells` and `stored`: numbers if it has nothing else; otherwise text, and any numbers."""
+    stored = np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], dtype=float)
+    others = np.isnan(stored)
+    if all(cells[place] == "" for place in np.flatnonzero(others)):
+        return pa.chunked_array([pa.array(stored, mask=others)]), None
+    return pa.chunked_array([list(map(_text, cells))], pa.string()), None if others.all() else stored
 
 
-def _text(cell: Any, decimal: str = ".") -> str:
+def _text(cell: Any) -> str:
     if isinstance(cell, CellError):
         return cell.value
-    return repr(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else str(cell)
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
