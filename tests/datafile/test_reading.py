@@ -131,6 +131,12 @@ def test_other_encodings_need_the_option(read, encoding, rows_before):
     assert read(content, encoding=encoding)[0][-2:] == [2, 3]
 
 
+@pytest.mark.parametrize("encoding", ["western", "hex"])
+def test_an_encoding_must_be_one_of_text(read, encoding):
+    with pytest.raises(DataError, match="--encoding must be a name"):
+        read(CLEAN, encoding=encoding)
+
+
 def test_missing_values(read):
     scores, _ = read(
         CLEAN + "".join(f"{word},ill\n" for word in ("", " ", "NA", "n/a", "NaN", "#N/A", "NULL"))

@@ -57,6 +57,14 @@ def test_skipped_columns_are_named_with_their_reasons(tmp_path):
     assert all(name in str(result) for name in result.skipped)
 
 
+def test_any_column_of_a_frame_is_ranked_or_skipped():
+    y = np.arange(12)
+    odd = {"bins": pd.cut(y, 3), "months": pd.Categorical(pd.period_range("2020", periods=12, freq="M"))}
+    result = screen(pd.DataFrame({"y": y, "huge": [2**70 * int(i) for i in y], **odd}), target="y")
+    assert result.table[["feature", "cpa"]].to_numpy().tolist() == [["huge", 1]]
+    assert result.skipped.keys() == odd.keys()
+
+
 def test_a_prediction_adds_its_errors(houses):
     result = screen(houses.assign(model=2 * houses["area"]), target="price", prediction="model")
     residuals, areas = houses["age"] ** 2, result.prediction.areas

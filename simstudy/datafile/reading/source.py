@@ -1,6 +1,5 @@
 """Opening a data file of any supported kind, or a data frame."""
 
-import codecs
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -37,7 +36,7 @@ def read_table(source: Source, wanted: Sequence[str], options: ReadOptions, *, o
     if not path.is_file():
         raise DataError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
     try:
-        codecs.lookup(options.encoding)
+        "".encode(options.encoding)
     except LookupError:
         raise DataError(f"--encoding must be a name such as cp1252, got {options.encoding!r}") from None
     try:
@@ -66,7 +65,7 @@ def _read_parquet(path: Path, wanted: Sequence[str] | None, options: ReadOptions
 def _from_pandas(series: pd.Series) -> pa.ChunkedArray:
     try:
         cells = pa.array(series)
-    except pa.ArrowException:  # values of mixed types
+    except (pa.ArrowException, OverflowError):  # values of mixed types, or integers beyond 64 bits
         cells = pa.array(series.astype("string"))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
@@ -75,7 +74,9 @@ def _typed(source: str, names: list[str], arrays: list[pa.ChunkedArray], options
     rows, columns = np.arange(len(arrays[0]) if arrays else 0) + 1, []
     for name, cells in zip(names, arrays, strict=True):
         if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(cells.type.value_type)
+            cells = pa.chunked_array(
+                [chunk.dictionary_decode() for chunk in cells.chunks], cells.type.value_type
+            )
         if pa.types.is_string_view(cells.type):
             cells = cells.cast(pa.large_string())
         columns.append(Column(name.strip(), cells, rows, options.decimal or ".", bool(options.decimal)))
