@@ -90,6 +90,7 @@ REFUSED = {
     CLEAN + "5%,ill\n": "row 5 holds '5%'",
     CLEAN + "\n1,5,ill\n": "Row 6 .* has 3 cells where the header has 2",
     "score,label\n1,5,ill\n2,5,well\n": "Row 2 .* has 3 cells",
+    '"score";"label";"note"\n"1";5;"ill";\n"2";3;"well";\n': "one cell more than the header. Add ';'",
     SEMICOLONS + "0.7;ill\n": "row 2 holds '-0,5' but row 5 holds '0.7'",
     'score,label\n987,well\n"1,234",ill\n': "row 3 holds '1,234', .* --decimal",
     "score\tlabel\n987\twell\n1.234\till\n": "row 3 holds '1.234', .* --decimal",

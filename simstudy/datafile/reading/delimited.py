@@ -36,9 +36,8 @@ def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> T
     body = [cells for cells in heads[delimiter][index + 1 :] if "".join(cells).strip()]
     if not body:
         return Table(path.name, [])
-    # R gives its row names no header. Between commas, only their quotes tell them from a decimal comma.
-    row_names = delimiter != "," or "".join(lines[lines_above:]).lstrip().startswith('"')
-    names = _names([name.strip() for name in header], body, row_names)
+    quoted = "".join(lines[lines_above:]).lstrip().startswith('"')
+    names = _names([name.strip() for name in header], body, delimiter, quoted, path.name)
     cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
     decimal = options.decimal or implied_decimal(body, usual=lambda: _usual_decimal(cells, delimiter))
     columns = zip(names, cells, strict=True)
@@ -56,14 +55,21 @@ def _parse(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
     return rows
 
 
-def _names(header: list[str], body: Rows, row_names: bool) -> list[str]:
-    """The header, fitted to rows that end in more or fewer empty cells, or start with R's row names."""
+def _names(header: list[str], body: Rows, delimiter: str, quoted: bool, source: str) -> list[str]:
+    """The header, fitted to rows that end in more or fewer empty cells, or start with R's row names.
+
+    R gives those no header, and has them `quoted`. Between commas, only that tells them from a decimal comma.
+    """
     width = statistics.mode(map(len, body))
+    row_names = width == len(header) + 1 and len({cells[0] for cells in body}) == len(body)
     if not any(header[width:]) and not any(cell.strip() for cells in body for cell in cells[len(header) :]):
+        if row_names and quoted:
+            raise DataError(
+                f"The rows of {source} have one cell more than the header. Add {delimiter!r} at its start "
+                "if their first cells are row names, or else at its end."
+            )
         return (header + [""] * width)[:width]
-    if row_names and width == len(header) + 1 and len({cells[0] for cells in body}) == len(body):
-        return ["", *header]
-    return header
+    return ["", *header] if row_names and (quoted or delimiter != ",") else header
 
 
 def _usual_decimal(columns: list[pa.ChunkedArray], delimiter: str) -> str | None:
