@@ -163,6 +163,15 @@ def test_bootstrap_intervals_are_as_wide_as_delongs(m, n):
     assert smooth == pytest.approx(empirical, rel=0.15)
 
 
+def test_a_large_samples_interval_is_not_as_lopsided_as_its_small_resamples():
+    rng = np.random.default_rng(0)
+    data = frame(rng.normal(size=50_000), rng.normal(5, size=50_000))
+    table = fit(data, score="score", label="label", estimators="bayes_bootstrap").table
+    # This estimator's AUC is the empirical one, so DeLong's margins are its own too.
+    for margin in (table["auc"] - table["lower"], table["upper"] - table["auc"]):
+        assert margin[1] == pytest.approx(margin[0], rel=0.25)
+
+
 def test_every_figure_is_the_same_in_any_row_order():
     data = frame(*np.random.default_rng(0).normal([[0], [1]], size=(2, 40)).round(1))
     first, second = (fit(rows, score="score", label="label").table for rows in (data, data[::-1]))

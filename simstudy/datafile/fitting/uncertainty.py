@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import ndtri
 
 from estimators import Curve
 from simstudy.datafile.drawing import Vertices, landmarks
@@ -23,7 +24,8 @@ class Bootstrap:
     """Resamples of each group, shared by all the estimators.
 
     Those of a large group are smaller than it. Their AUCs then vary too much, and are drawn together by the
-    ratio of DeLong's standard errors at the true and at the reduced sizes.
+    ratio of DeLong's standard errors at the true and at the reduced sizes. They are too lopsided as well,
+    and skewness falls in the same ratio, so only that share of the percentiles' shape is kept.
     """
 
     def __init__(self, sample: Sample) -> None:
@@ -41,7 +43,8 @@ class Bootstrap:
         if len(areas) < RESAMPLES / 2:
             return None
         lower, median, upper = np.quantile(areas, [(1 - level) / 2, 0.5, (1 + level) / 2])
-        return self._shrink * np.array([median - lower, upper - median])
+        observed, normal = np.array([median - lower, upper - median]), -ndtri((1 - level) / 2) * areas.std()
+        return self._shrink * (self._shrink * observed + (1 - self._shrink) * normal)
 
 
 class Band:
