@@ -13,6 +13,18 @@ def holm(log_p: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 0)
 
 
+def p_columns(log_p: np.ndarray) -> dict[str, np.ndarray]:
+    """A table's p-values, plain and adjusted, with their base-10 logarithms. NaN stands for no test."""
+    tested, adjusted = ~np.isnan(log_p), log_p.copy()
+    adjusted[tested] = holm(log_p[tested])
+    return {
+        "p_value": np.exp(log_p),
+        "p_holm": np.exp(adjusted),
+        "log10_p": log_p / math.log(10),
+        "log10_p_holm": adjusted / math.log(10),
+    }
+
+
 def p_text(log10_p: float) -> str:
     """Like 0.027 or 3.1e-4810."""
     if math.isnan(log10_p):

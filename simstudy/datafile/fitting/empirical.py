@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import log_ndtr, ndtri
 
 import estimators
-from simstudy.datafile.p_values import holm
+from simstudy.datafile.p_values import p_columns
 
 
 class Sample:
@@ -60,14 +60,7 @@ def comparisons(samples: Mapping[str, Sample], level: float) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(rows, columns=["score", "versus", "difference", "se", "lower", "upper", "z"])
     log_p = math.log(2) + log_ndtr(-np.abs(frame["z"].to_numpy(float)))
-    tested, adjusted = ~np.isnan(log_p), log_p.copy()
-    adjusted[tested] = holm(log_p[tested])
-    return frame.assign(
-        p_value=np.exp(log_p),
-        p_holm=np.exp(adjusted),
-        log10_p=log_p / math.log(10),
-        log10_p_holm=adjusted / math.log(10),
-    )
+    return frame.assign(**p_columns(log_p))
 
 
 def _paired(a: Sample, b: Sample, level: float) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Ranking a table's numeric features by the bridge test."""
 
-import math
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
@@ -12,7 +11,7 @@ import pandas as pd
 
 from estimators import EstimationError, regression
 from simstudy.datafile.drawing import Vertices, thinned
-from simstudy.datafile.p_values import holm
+from simstudy.datafile.p_values import p_columns
 from simstudy.datafile.reading.numbers import NotNumbers, numbers
 from simstudy.datafile.reading.source import Source, path_of, read_table
 from simstudy.datafile.reading.table import Column, ReadOptions, Table
@@ -123,12 +122,5 @@ def _measure(
 
 def _ranking(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
     frame = frame.sort_values(["log_p", "feature"], ignore_index=True)
-    log_p = frame["log_p"].to_numpy()
-    adjusted = holm(log_p)
-    return frame.assign(
-        p_value=np.exp(log_p),
-        p_holm=np.exp(adjusted),
-        log10_p=log_p / math.log(10),
-        log10_p_holm=adjusted / math.log(10),
-        dropped=rows - frame["used"],
-    )[[*COLUMNS, "used", "dropped"]]
+    frame = frame.assign(**p_columns(frame["log_p"].to_numpy()), dropped=rows - frame["used"])
+    return frame[[*COLUMNS, "used", "dropped"]]
