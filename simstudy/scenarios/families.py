@@ -1,5 +1,6 @@
 """Skewed and heavy-tailed scenarios."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,9 @@ from scipy import special
 from estimators import Curve, blockwise
 from simstudy.scenarios.binormal import Binormal
 from simstudy.scenarios.continuous import curve_of, symmetric
-from simstudy.scenarios.parameters import require_positive, settle, shift_for
+from simstudy.scenarios.parameters import require_between, require_positive, settle, shift_for
+
+SMALLEST_SHAPE = 0.02  # below it over a millionth of the scores underflow to 0, and tie
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Gamma:
     true_auc: float | None = None
 
     def __post_init__(self) -> None:
-        require_positive("shape", self.shape)
+        require_between("shape", self.shape, SMALLEST_SHAPE, math.inf, f"a number above {SMALLEST_SHAPE}")
         settle(self, "scale", 2.0, positive=True)
 
     @property

@@ -105,6 +105,7 @@ def test_a_default_separation_is_recorded_with_the_parameters():
     [
         (Gamma, {"scale": 2, "true_auc": 0.8}, "either scale or true_auc"),
         (Gamma, {"scale": 0}, "scale must be a positive number, got 0"),
+        (Gamma, {"shape": 0.002}, "shape must be a number above 0.02, got 0.002"),
         (Lognormal, {"sigma": -1}, "sigma must be a positive number"),
         (StudentT, {"df": "three"}, "df must be a positive number, got 'three'"),
         (StudentT, {"true_auc": 1}, "true_auc must be above 0 and below 1"),
