@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, CellError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from simstudy.datafile.reading.header import HEAD_ROWS, find_header
 from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
@@ -24,13 +24,10 @@ def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Ta
         raise DataError(f"{path.name} cannot be read as a workbook: {error}") from None
     depth = (options.header_row or 0) + HEAD_ROWS
     heads = {
-        name: [
-            [_text(cell) for cell in cells] for cells in sheet.to_python(False, depth, preserve_errors=True)
-        ]
-        for name, sheet in sheets.items()
+        name: [list(map(_text, cells)) for cells in _rows(sheet, depth)] for name, sheet in sheets.items()
     }
     name, index = find_header(heads, wanted, options.header_row, source=path.name, choice="sheet")
-    body = sheets[name].to_python(skip_empty_area=False, preserve_errors=True)[index + 1 :]
+    body = _rows(sheets[name])[index + 1 :]
     texts = [[cell for cell in cells if isinstance(cell, str)] for cells in body[:HEAD_ROWS]]
     filled = [place for place, cells in enumerate(body) if any(_text(cell).strip() for cell in cells)]
     rows = index + 2 + np.array(filled, dtype=int)
@@ -54,11 +51,15 @@ def _chosen(names: list[str], sheet: str | None, path: Path) -> list[str]:
     raise DataError(f"{path.name} has no sheet {sheet!r}. {suggest(sheet, names)}")
 
 
+def _rows(sheet: CalamineSheet, count: int | None = None) -> Sequence[Sequence[Any]]:
+    return sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
+
+
 def _arrays(cells: Sequence[Any]) -> tuple[pa.ChunkedArray, np.ndarray | None]:
     """A column's `cells` and `stored`: numbers if it has nothing else; otherwise text, and any numbers."""
     stored = np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], dtype=float)
     others = np.isnan(stored)
-    if all(cells[place] == "" for place in np.flatnonzero(others)):
+    if all(cells[place] == "" for place in np.flatnonzero(others).tolist()):
         return pa.chunked_array([pa.array(stored, mask=others)]), None
     return pa.chunked_array([list(map(_text, cells))], pa.string()), None if others.all() else stored
 
