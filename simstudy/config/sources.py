@@ -1,6 +1,7 @@
 """Reading a study's settings: Hydra composes the built-in ones, and a user's file goes on the defaults."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,15 @@ def file_settings(path: Path) -> dict[str, Any]:
     for key, node in root.value:
         if str(key.value).lower() in LITERAL_KEYS and isinstance(node, yaml.ScalarNode):
             settings[key.value.lower()] = None if node.tag.endswith(":null") else node.value
-        elif reference := _interpolation(node):
-            raise ConfigError(f"{path}: {reference} is not expanded. Write the value, or use a YAML anchor.")
+        elif scalar := _find(node, _is_misread_number):
+            raise ConfigError(
+                f"{path}, line {scalar.start_mark.line + 1}: YAML reads {scalar.value} in base "
+                f"{60 if ':' in scalar.value else 8}. Write a plain number or a list, or put it in quotes."
+            )
+        elif scalar := _find(node, _is_interpolation):
+            raise ConfigError(
+                f"{path}: {scalar.value} is not expanded. Write the value, or use a YAML anchor."
+            )
     return settings
 
 
@@ -89,7 +97,18 @@ def _expanded_size(node: yaml.Node, known: dict[int, int]) -> int:
     return known[id(node)]
 
 
-def _interpolation(node: yaml.Node) -> str | None:
+def _find(node: yaml.Node, test: Callable[[yaml.Node], bool]) -> yaml.Node | None:
     if isinstance(node, yaml.ScalarNode):
-        return node.value if re.fullmatch(r"\$\{.*\}", node.value) else None
-    return next(filter(None, map(_interpolation, _children(node))), None)
+        return node if test(node) else None
+    return next(filter(None, (_find(child, test) for child in _children(node))), None)
+
+
+def _is_interpolation(scalar: yaml.Node) -> bool:
+    return bool(re.fullmatch(r"\$\{.*\}", scalar.value))
+
+
+def _is_misread_number(scalar: yaml.Node) -> bool:
+    """R's range 10:50 would be 650, and the seed 0123 would be 83."""
+    return scalar.tag.endswith((":int", ":float")) and bool(
+        re.fullmatch(r".*:.*|[-+]?0+[1-7]\d+", scalar.value)
+    )

@@ -30,6 +30,8 @@ FILES = {
     "invalid.yaml": "sizes: [1\nseed: 2",
     "twice.yaml": "seed: 1\nseed: 2",
     "empty.yaml": "",
+    "range.yaml": "sizes: 10:50",
+    "zeros.yaml": "seed: 1\nsizes: [005, 010]",
     "loop.yaml": "sizes: &a [*a]",
     "bomb.yaml": "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
 }
@@ -80,6 +82,8 @@ FILES = {
         ("invalid.yaml", "line 2"),
         ("twice.yaml", "duplicate key"),
         ("empty.yaml", "must hold keys and values"),
+        ("range.yaml", "10:50 in base 60"),
+        ("zeros.yaml", "line 2: YAML reads 010 in base 8"),
         ("loop.yaml", "contains itself"),
         ("bomb.yaml", "Too many values"),
     ],
