@@ -1,6 +1,7 @@
 """A slice of finished work: one estimator's results on consecutive replications of one cell, as bytes."""
 
 import json
+import re
 import struct
 import zlib
 from collections import defaultdict
@@ -16,6 +17,10 @@ from simstudy.plan.methods import Method
 MAGIC = b"simstudy slice 1"
 # The magic, the lengths of the header and the body, and the checksum of both.
 FRAME = struct.Struct("<16sIQI")
+# Installing a package or freeing a disk mends these, and leaves every fingerprint as it was.
+MACHINES_FAULT = re.compile(
+    r"(scenario: )?(Import|ModuleNotFound|OS|FileNotFound|Permission|Connection\w*)Error\b"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Header:
     seconds: float
     arrays: list[tuple[str, str, str, list[int]]]
     """The estimand, column, type and shape of each array in the body. The notes follow them, as JSON."""
+    provisional: bool = False
+    """Whether a row failed through the machine's fault. Such a slice serves only the run that made it."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class Body:
 
 def encode(cell: Cell, estimator: Method, metrics: tuple[Method, ...], sheet: Sheet) -> bytes:
     arrays = sheet.arrays()
+    by_text = defaultdict(list)
+    for key, texts in sheet.notes.items():
+        for replication, text in texts.items():
+            by_text[*key, text].append(replication)
     header = Header(
         cell=cell.key,
         estimator=estimator.name,
@@ -52,11 +63,8 @@ def encode(cell: Cell, estimator: Method, metrics: tuple[Method, ...], sheet: Sh
         stop=sheet.stop,
         seconds=sheet.seconds_per_row(),
         arrays=[(*key, array.dtype.str, list(array.shape)) for key, array in arrays.items()],
+        provisional=any(MACHINES_FAULT.match(text) for *_, text in by_text),
     )
-    by_text = defaultdict(list)
-    for key, texts in sheet.notes.items():
-        for replication, text in texts.items():
-            by_text[*key, text].append(replication)
     notes = json.dumps([(*key, replications) for key, replications in by_text.items()]).encode()
     head = json.dumps(vars(header)).encode()
     body = b"".join([*(array.tobytes() for array in arrays.values()), notes])

@@ -47,7 +47,8 @@ class WorkLog:
         self._synced = time.monotonic()
         for path in sorted(folder.glob("*.log")):
             for found in _sound_slices(path):
-                self._slices[found.header.cell, found.header.estimator].append(found)
+                if not found.header.provisional:
+                    self._slices[found.header.cell, found.header.estimator].append(found)
 
     def append(self, records: list[bytes]) -> None:
         if self._file is None:
