@@ -45,7 +45,8 @@ def probe(estimator: Method, cell: Cell, caught: Warnings) -> Probe:
         faults.append("changed inputs: it alters the data that it is given; work on a copy")
     if not _same(results, _results(caller), 0):
         faults.append(
-            "unseeded randomness: the same data gave different results; name an `rng` argument and use it"
+            "unseeded randomness: the same data gave different results; name an `rng` argument and use it, "
+            "and keep no state between calls"
         )
     elif estimator.blockwise and not _same(results, _results(_singly(caller)), 1e-9):
         faults.append("rows mix: a row's result depends on the other rows of its block; check each `axis`")

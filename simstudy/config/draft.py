@@ -1,6 +1,6 @@
 """A study's settings while overrides are applied to them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +16,8 @@ class Draft:
         self.shared_parameters: dict[str, Any] = {}
 
     def apply(self, overrides: Iterable[Override]) -> None:
-        # Whole values go first, so that `scenario.shift=1 scenario=mine.Shifted` means what it says.
-        for override in sorted(overrides, key=lambda override: "." in override.key):
+        # From the general to the particular, so `scenario.shift=1 scenario=mine.Shifted` means what it says.
+        for override in sorted(overrides, key=lambda override: override.key.count(".")):
             key, _, path = override.key.partition(".")
             if key not in self.settings:
                 raise ConfigError(f"Unknown key {key!r}. {suggest(key, self.settings)}")
@@ -38,7 +38,7 @@ class Draft:
     def _set(self, key: str, override: Override) -> None:
         value, current = override.value, self.settings[key]
         if key == "scenario" and current and names_no_target(value):
-            self.shared_parameters |= value
+            self._share(value)
             return
         if key in GROUPS:
             value = self._entries(key, value)
@@ -64,12 +64,19 @@ class Draft:
         if not owner and key != "scenario":
             raise ConfigError(f"Say whose option it is: {key}.NAME.{option}=….")
         if not owner and option not in ("name", "_target_") and override.action != "remove":
-            self.shared_parameters[option] = override.value
+            self._share({option: override.value})
             return
+        if not owner and override.action == "remove":
+            self.shared_parameters.pop(option, None)
         chosen = [self._named(key, owner)] if owner else entries
         self.settings[key] = [
             _with_option(key, entry, option, override) if entry in chosen else entry for entry in entries
         ]
+
+    def _share(self, parameters: Mapping[str, Any]) -> None:
+        """They replace what each scenario has, and yield to what it is given later."""
+        self.shared_parameters |= parameters
+        self.settings["scenario"] = [_without(entry, parameters) for entry in self.settings["scenario"] or []]
 
     def _named(self, key: str, name: str) -> Entry:
         entries: list[Entry] = self.settings[key] or []
@@ -81,11 +88,13 @@ class Draft:
 
 def _with_option(key: str, entry: Entry, option: str, override: Override) -> Entry:
     if override.action == "remove":
-        return replace(
-            entry, options={name: value for name, value in entry.options.items() if name != option}
-        )
+        return _without(entry, [option])
     written = {"_target_": entry.target, "name": entry.name, **entry.options, option: override.value}
     return read_entries(key, [written])[0]
+
+
+def _without(entry: Entry, names: Container[str]) -> Entry:
+    return replace(entry, options={name: value for name, value in entry.options.items() if name not in names})
 
 
 def names_no_target(value: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from simstudy.draw.strays import seed
 from simstudy.draw.streams import data_stream
 from simstudy.draw.trouble import FAILURES, Warnings, reason, take
 from simstudy.plan.cells import Cell
@@ -42,6 +43,7 @@ class Samples:
 def draw(cell: Cell, block: range, stop: int, caught: Warnings) -> Samples:
     """The block's data sets, at least as far as replication `stop`. A failed draw is never repeated."""
     samples = Samples(block)
+    seed(cell.strays, f"{cell.key} data {block.start}")
     if cell.blockwise:
         try:
             samples.columns = draw_block(cell, block)

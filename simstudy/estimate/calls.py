@@ -6,15 +6,13 @@ from time import perf_counter
 from typing import Any
 
 from simstudy.draw.samples import Samples
+from simstudy.draw.strays import seed
 from simstudy.draw.streams import estimator_stream
 from simstudy.draw.trouble import FAILURES, Warnings, reason, take
 from simstudy.estimate.curves import block_of_curves, is_curve, single_curve
 from simstudy.estimate.estimates import Estimates, failure, from_block, from_rows
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
-
-# Curves are measured after they are made, so a batch of them is kept short enough to save in time.
-MAX_CURVES = 10
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,15 @@ class Caller:
 
     def call_row(self, replication: int) -> Any:
         function, arguments = self.estimator.function, self.samples.row(replication)
+        if self.estimator.strays:
+            self._seed_strays(replication)
         if not self.estimator.takes_rng:
             return function(*arguments)
         return function(*arguments, rng=estimator_stream(self.cell, self.estimator.name, replication))
 
     def call_block(self, replications: range) -> Any:
         function, arguments = self.estimator.function, self.samples.stacked(replications)
+        self._seed_strays(replications.start)
         if not self.estimator.takes_rng:
             return function(*arguments)
         return function(
@@ -79,9 +80,11 @@ class Caller:
         elif is_curve(result := self.call_row(replication)):
             single_curve(result)
 
+    def _seed_strays(self, replication: int) -> None:
+        seed(self.estimator.strays, f"{self.cell.key} estimator {replication} {self.estimator.name}")
+
     def _one_by_one(self, start: int, stop: int, deadline: float) -> Batch:
-        if any(map(callable, self.cell.truths.values())):
-            stop = min(stop, start + MAX_CURVES)
+        of_curves = any(map(callable, self.cell.truths.values())) and not self.estimator.estimand
         results: list[Any] = []
         errors, warned = {}, {}
         undrawn, caught, call = self.samples.errors, self.caught, self.call_row
@@ -98,7 +101,8 @@ class Caller:
             results.append(result.copy() if type(result) is dict else result)
             if caught:
                 warned[replication - start] = take(caught)
-            if perf_counter() > deadline:
+            # A curve is measured before the next call, which may alter it: think of a model's `predict`.
+            if of_curves or callable(result) or perf_counter() > deadline:
                 break
         estimates = {estimand: from_rows(results, errors, estimand) for estimand in self.cell.truths}
         # Checking a curve evaluates it. Its warnings recur, against the right row, when it is measured.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from estimators.curves import Curve
+from simstudy.draw.strays import seed
 from simstudy.draw.trouble import FAILURES, Warnings, reason, take
 from simstudy.estimate.calls import Batch
 from simstudy.estimate.curves import CURVE_GRID, wrapped
@@ -40,6 +41,7 @@ class Measurer:
         self.truths = {
             name: wrapped(truth) if callable(truth) else truth for name, truth in cell.truths.items()
         }
+        self.key = cell.key
         self.metrics = metrics
         self.caught = caught
 
@@ -53,7 +55,7 @@ class Measurer:
                 sheet.put(estimand, name, start, values)
             for metric in self.metrics if subjects is not None else ():
                 values, errors, warned = self._measure(
-                    metric, estimator, estimates, subjects, self.truths[estimand]
+                    metric, estimator, estimates, subjects, self.truths[estimand], start
                 )
                 sheet.put(estimand, metric.code.digest, start, values)
                 sheet.note(estimand, "error", metric.code.digest, start, errors)
@@ -74,8 +76,17 @@ class Measurer:
             )
         return estimates.curves or estimates.block
 
+    def measure_row(self, metric: Method, estimate: Any, truth: Any, replication: int) -> float:
+        if metric.strays:
+            self._seed_strays(metric, replication)
+        return measure_one(metric, estimate, truth)
+
+    def _seed_strays(self, metric: Method, replication: int) -> None:
+        # Not by name, since metrics with one fingerprint share a stored column.
+        seed(metric.strays, f"{self.key} metric {replication}")
+
     def _measure(
-        self, metric: Method, estimator: Method, estimates: Estimates, subjects: Any, truth: Any
+        self, metric: Method, estimator: Method, estimates: Estimates, subjects: Any, truth: Any, start: int
     ) -> tuple[np.ndarray, dict[int, str], dict[int, str]]:
         values = np.full(estimates.count, np.nan)
         usable = np.ones(estimates.count, bool)
@@ -89,10 +100,12 @@ class Measurer:
         errors, warned = {}, {}
         # A plain estimator's batches vary with timing, so only a block-wise one's are measured whole.
         whole = metric.blockwise and estimator.blockwise and len(rows) > 1
+        if whole:
+            self._seed_strays(metric, start)
         if not (whole and self._measure_together(metric, subjects, rows, truth, values)):
             for row in rows.tolist():
                 try:
-                    values[row] = measure_one(metric, subjects[row], truth)
+                    values[row] = self.measure_row(metric, subjects[row], truth, start + row)
                 except FAILURES as error:
                     errors[row] = reason(error)
                 if self.caught:

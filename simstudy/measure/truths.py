@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from simstudy.draw.strays import restoring, seed, with_strays
 from simstudy.draw.trouble import recording_warnings
 from simstudy.errors import ConfigError, describe
 from simstudy.estimate.curves import CURVE_GRID, wrapped
@@ -19,7 +20,8 @@ def true_values(plan: Plan) -> list[dict[str, dict[str, float]]]:
     """For each cell and estimand: `metric(truth, truth)` by metric, and a number itself as "estimate"."""
     # Cells that differ only in size share their scenario.
     known: dict[int, dict[str, dict[str, float]]] = {}
-    with recording_warnings():
+    plan = with_strays(plan, numpys=True)
+    with recording_warnings(), restoring(plan):
         for cell in plan.cells:
             if id(cell.scenario) not in known:
                 known[id(cell.scenario)] = {
@@ -47,6 +49,7 @@ def _values(plan: Plan, cell: Cell, truth: Any) -> dict[str, float]:
 
 
 def _true_value(metric: Method, truth: Any, cell: Cell) -> float:
+    seed(metric.strays, "truth")
     try:
         value = measure_one(metric, truth, truth)
         if not math.isfinite(value):

@@ -8,9 +8,10 @@ from simstudy.config.entries import read_entries
 from simstudy.config.study import Entry, Study
 from simstudy.errors import ConfigError, suggest
 from simstudy.plan.cells import Cell, make_cells
-from simstudy.plan.fingerprint import Fingerprint
-from simstudy.plan.loading import users_code
+from simstudy.plan.fingerprint import Fingerprint, Walk
+from simstudy.plan.loading import homes, users_code
 from simstudy.plan.methods import Method, make_methods
+from simstudy.plan.targets import resolved
 
 FIELDS = ("estimate", "se", "lower", "upper", "p_value")
 ROW_COLUMNS = ("scenario", "estimand", "estimator", "replication", "error", "warning", *FIELDS)
@@ -41,19 +42,32 @@ class Plan:
         parts: list[Cell | Method] = [*self.cells, *self.estimators, *self.metrics]
         return list(dict.fromkeys((part.name, part.code) for part in parts))
 
+    def reach(self) -> Walk:
+        """All of the user's code that the plan uses."""
+        scenarios = {cell.code: (type(cell.scenario), cell.options) for cell in self.cells}
+        return Walk([*scenarios.values(), *(each.function for each in (*self.estimators, *self.metrics))])
+
 
 @contextlib.contextmanager
 def planned(study: Study) -> Iterator[Plan]:
     """The study's plan, whose code stays importable until the block ends."""
     entries = (*study.scenarios, *study.estimators, *(study.metrics or ()))
-    by_path = any(isinstance(entry.target, str) and "." in entry.target for entry in entries)
-    with users_code(study.code_folders, reread=by_path):
-        plan = make_plan(study)
+    paths = [entry.target for entry in entries if isinstance(entry.target, str) and "." in entry.target]
+    with users_code([*study.code_folders, *homes(paths)], reread=bool(paths)):
+        _empty_caches(entries, study)
+        plan = _make_plan(study)
         _check_names(plan, study)
         yield plan
 
 
-def make_plan(study: Study) -> Plan:
+def _empty_caches(entries: Iterable[Entry], study: Study) -> None:
+    """In a notebook, an `lru_cache` may hold results from before an edit to what its function uses."""
+    own = (entry for entry in entries if not isinstance(entry.target, str) or "." in entry.target)
+    for cache in Walk([(resolved("", each, study.code_folders).target, each.options) for each in own]).caches:
+        cache.cache_clear()
+
+
+def _make_plan(study: Study) -> Plan:
     cells = make_cells(study)
     estimators = make_methods("estimator", study.estimators, study)
     entries = study.metrics

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Cell:
     parameters: dict[str, Label]
     sizes: dict[str, int]
     scenario: Any
+    options: dict[str, Any]
+    """What the scenario was made from."""
     truths: dict[str, Any]
     """A number, a curve or None for each estimand; the one key is "" unless the truth is a dict."""
     key: str
@@ -35,6 +37,8 @@ class Cell:
     code: Fingerprint
     blockwise: bool
     blocks: Blocks
+    strays: dict[str, Any] = field(default_factory=dict)
+    """The generators other than `rng` that are seeded before a block is drawn."""
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -65,7 +69,9 @@ def make_cells(study: Study) -> tuple[Cell, ...]:
 
 def _scenario(entry: Entry, study: Study) -> Entry:
     unnamed_path = entry.name is None and (not isinstance(entry.target, str) or "." in entry.target)
-    entry = resolved("scenario", entry, study.code_folders)
+    entry = resolved(
+        "scenario", replace(entry, options=entry.options | shared_with(entry, study)), study.code_folders
+    )
     if not (inspect.isclass(entry.target) and callable(getattr(entry.target, "draw", None))):
         raise ConfigError(
             f"{entry.label} is not a scenario. Write a dataclass with a draw(self, rng, n) method."
@@ -74,12 +80,12 @@ def _scenario(entry: Entry, study: Study) -> Entry:
         # A built-in scenario is the same cell whether it is given by name or as its class.
         matches = (name for name in catalog.names("scenario") if builtin("scenario", name)[0] is entry.target)
         entry = replace(entry, name=next(matches, entry.name))
-    return replace(entry, options=entry.options | shared_with(entry, study))
+    return entry
 
 
 def shared_with(entry: Entry, study: Study) -> dict[str, Any]:
-    """Those of the `scenario.NAME=` overrides that this scenario has a parameter for."""
-    accepted = parameters_of(resolved("scenario", entry, study.code_folders).target)
+    """Those of the `scenario.NAME=` overrides that this scenario takes, and has no value of its own for."""
+    accepted = parameters_of(resolved("scenario", entry, study.code_folders).target).keys() - entry.options
     return {name: value for name, value in study.shared_parameters.items() if name in accepted}
 
 
@@ -122,41 +128,61 @@ def _cells(entry: Entry, sweep: Sweep, combinations: list[dict[str, int]], seed:
     for options in sweep:
         try:
             scenario = entry.target(**options)
-            # hasattr() would hide an AttributeError inside the property.
-            truth = scenario.truth if "truth" in dir(scenario) else None
+            truth = truth_of(scenario)
         except Exception as error:
             given = ", ".join(f"{name}={spelled(value)}" for name, value in options.items())
             reason = str(error) if isinstance(error, ValueError) else describe(error) + users_line(error)
             raise ConfigError(f"Scenario {entry.label}({given}): {reason}") from None
-        values = {
-            name: getattr(scenario, name, options.get(name, each.default)) for name, each in accepted.items()
-        }
-        values = {name: value for name, value in values.items() if value is not None}
+        values = _values(scenario, accepted, options)
         plain = all(is_number(value) for value in values.values())
         code = class_code if plain else fingerprint(entry.target, engine_release(), _without_numbers(values))
         parameters = {name: label(value) for name, value in values.items()}
-        truths = _truths(entry.label, truth)
+        truths = checked_truths(entry.label, truth)
+        content = sorted((name, spelled(value)) for name, value in values.items())
         for sizes in combinations:
-            content = [
-                seed,
-                entry.label,
-                sorted((name, spelled(value)) for name, value in values.items()),
-                sizes,
-            ]
-            key = hashlib.sha256(json.dumps(content, sort_keys=True, default=spelled).encode()).hexdigest()[
-                :32
-            ]
-            blocks = Blocks.for_sample_size(sum(filter(is_number, sizes.values())))
+            identity = json.dumps([seed, entry.label, content, sizes], sort_keys=True, default=spelled)
             yield Cell(
-                entry.label, parameters, sizes, scenario, truths, key, code, _is_blockwise(scenario), blocks
+                name=entry.label,
+                parameters=parameters,
+                sizes=sizes,
+                scenario=scenario,
+                options=options,
+                truths=truths,
+                key=hashlib.sha256(identity.encode()).hexdigest()[:32],
+                code=code,
+                blockwise=_is_blockwise(scenario),
+                blocks=Blocks.for_sample_size(sum(filter(is_number, sizes.values()))),
             )
+
+
+def truth_of(scenario: Any) -> Any:
+    # hasattr() would hide an AttributeError inside the property.
+    return scenario.truth if "truth" in dir(scenario) else None
+
+
+def _values(
+    scenario: Any, accepted: Mapping[str, inspect.Parameter], options: dict[str, Any]
+) -> dict[str, Any]:
+    """The parameters as they were given, since the scenario may not keep them; or else as it settled them."""
+    values = {name: _default(scenario, parameter) for name, parameter in accepted.items()}
+    for name, value in options.items():
+        values[name] = getattr(scenario, name, None) if value is None else value
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _default(scenario: Any, parameter: inspect.Parameter) -> Any:
+    if isinstance(parameter.default, str | int | float | tuple):
+        return parameter.default
+    return getattr(
+        scenario, parameter.name, None if parameter.default is parameter.empty else parameter.default
+    )
 
 
 def _without_numbers(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if not is_number(value)}
 
 
-def _truths(name: str, truth: Any) -> dict[str, Any]:
+def checked_truths(name: str, truth: Any) -> dict[str, Any]:
     truths = {str(key): value for key, value in truth.items()} if isinstance(truth, Mapping) else {"": truth}
     for estimand, value in truths.items():
         if inspect.ismethod(value) and not parameters_of(value):

@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -15,6 +15,9 @@ import simstudy
 from simstudy.clash import clash
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.origins import is_users_file, is_users_module, location
+
+# By file. Reloading a module gives it a new spec.
+_FIRST_SEEN: dict[str, tuple[ModuleSpec, bytes]] = {}
 
 
 class SourceLoader(SourceFileLoader):
@@ -80,6 +83,33 @@ def users_code(folders: Sequence[Path], *, reread: bool) -> Iterator[None]:
         sys.meta_path.remove(finder)
         for folder in added:
             del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
+
+
+def homes(paths: Iterable[str]) -> list[Path]:
+    """The folders from which Python would import those of the dotted paths that are the user's."""
+    specs = (PathFinder.find_spec(top) for top in dict.fromkeys(path.partition(".")[0] for path in paths))
+    files = (spec.origin for spec in specs if spec and spec.origin and is_users_module(spec.name))
+    return [
+        file.parents[1 if file.stem == "__init__" else 0] for file in map(Path, filter(is_users_file, files))
+    ]
+
+
+def loaded_source(namespace: dict[str, Any]) -> bytes | None:
+    """The source that a module was run from, or the earliest that a run has seen of it."""
+    if isinstance(loader := namespace.get("__loader__"), SourceLoader):
+        return loader.source
+    file, spec = namespace.get("__file__") or "", namespace.get("__spec__")
+    if spec is None or not file.endswith(".py") or not Path(file).is_file():
+        return None
+    if file not in _FIRST_SEEN or _FIRST_SEEN[file][0] is not spec:
+        _FIRST_SEEN[file] = spec, Path(file).read_bytes()
+    return _FIRST_SEEN[file][1]
+
+
+def outdated_files(namespaces: Iterable[dict[str, Any]]) -> set[Path]:
+    """The files of these modules that are known to differ from what is in memory."""
+    known = ((Path(each["__file__"]), source) for each in namespaces if (source := loaded_source(each)))
+    return {file for file, source in known if file.is_file() and file.read_bytes() != source}
 
 
 def import_target(path: str, folders: Sequence[Path]) -> Any:

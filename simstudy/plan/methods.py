@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from simstudy.config.limits import MAX_ESTIMATORS, refuse_above
@@ -26,6 +26,8 @@ class Method:
     takes_rng: bool
     estimand: str | None
     """The metric that an estimator of a number estimates."""
+    strays: dict[str, Any] = field(default_factory=dict)
+    """The generators other than `rng` that are seeded before each call."""
 
 
 def make_methods(group: str, entries: Sequence[Entry], study: Study) -> tuple[Method, ...]:
@@ -67,12 +69,19 @@ def _expanded(group: str, entry: Entry, study: Study, count_so_far: int) -> Iter
         yield Method(
             name=name,
             function=function,
-            code=fingerprint(entry.target, sorted(values.items()), named),
+            code=_code(entry.target, function, sorted(values.items()), named),
             blockwise=bool(mark(function, "blockwise")),
             max_rows=mark(function, "max_rows"),
             takes_rng="rng" in parameters_of(function),
             estimand=named,
         )
+
+
+def _code(target: Any, function: Any, *settings: Any) -> Fingerprint:
+    """An instance counts too where it can be inspected: its class may have given it random attributes."""
+    if inspect.isclass(target) and not (code := fingerprint(function, *settings, reseeded=True)).doubt:
+        return code
+    return fingerprint(target, *settings, reseeded=True)
 
 
 def _bound(name: str, target: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:

@@ -2,51 +2,85 @@
 
 import dis
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from types import CodeType, FunctionType
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-READING = re.compile(r"read.*|load.*|genfromtxt|fromfile|DictReader")
+from simstudy.plan.origins import is_users_module
+
+WRITE_MODE = re.compile(r"[wax][bt+]*")
 
 
-@dataclass(frozen=True)
+@dataclass
 class References:
-    globals: tuple[tuple[str, Any], ...]
-    imports: tuple[Any, ...]
+    globals: dict[str, Any] = field(default_factory=dict)
+    """By name, or by dotted name for a member of one of the user's modules."""
+    modules: list[ModuleType] = field(default_factory=list)
+    """The user's modules that those dotted names pass through."""
+    imports: list[Any] = field(default_factory=list)
     """The modules that it imports inside its body, or the names of those that are missing."""
-    dynamic: bool
-    imports_by_name: bool
-    reads_files: bool
+    words: set[str] = field(default_factory=set)
+    """Every name and attribute, and each library's member as `module.member`."""
+    dynamic: bool = False
+    """Whether it looks names up as it runs, and so may use any of its module's."""
+
+    @property
+    def imports_by_name(self) -> bool:
+        by_call = self.words & {"import_module", "__import__", "run_path", "exec_module"}
+        return bool(by_call) or {"sys", "modules"} <= self.words
 
 
 def references(function: FunctionType) -> References:
-    names: set[str] = set()
-    attributes: set[str] = set()
-    imports = []
-    in_formula: set[str] = set()
+    found, scope = References(), function.__globals__
     for code in _with_nested(function.__code__):
-        attributes.update(code.co_names)
+        found.words.update(set(code.co_names) - {"open"})
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for index, step in enumerate(steps):
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                names.add(step.argval)
-            elif step.opname == "IMPORT_NAME":
+            is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+            if step.opname == "IMPORT_NAME":
                 level, members = steps[index - 2].argval, steps[index - 1].argval
-                imports.append(_imported(step.argval, function.__globals__, members, level))
-        # A model formula such as "y ~ spline(x)" names helpers in text.
-        for formula in (item for item in code.co_consts if isinstance(item, str) and "~" in item):
-            if formula is not function.__doc__:
-                in_formula.update(re.findall(r"(\w+)[.(]", formula))
-    scope = function.__globals__
-    return References(
-        globals=tuple((name, scope[name]) for name in sorted(names) if name in scope and name != "__name__"),
-        imports=tuple(imports),
-        dynamic=bool(names & {"eval", "exec", "globals"} or in_formula & scope.keys()),
-        imports_by_name=bool(attributes & {"import_module", "__import__", "run_path", "exec_module"})
-        or {"sys", "modules"} <= attributes,
-        reads_files=any(map(READING.fullmatch, attributes)),
-    )
+                found.imports.append(_imported(step.argval, scope, members, level))
+            elif is_global and step.argval in scope and step.argval != "__name__":
+                _follow(found, step.argval, scope[step.argval], steps[index + 1 :])
+            elif is_global and step.argval in ("eval", "exec", "globals"):
+                found.dynamic = True
+            if step.opcode in dis.hasname and step.argval == "open" and not _writes(step, steps):
+                found.words.add("builtins.open" if is_global else "open")
+    return found
+
+
+def names_in_text(text: str, scope: dict[str, Any]) -> set[str]:
+    """The globals that a query such as "x > @LIMIT" or a formula such as "y ~ spline(x, K)" names."""
+    names = set(re.findall(r"@(\w+)", text))
+    if "~" in text:
+        names.update(re.findall(r"(\w+)[.(]", text))
+        # Other words are mostly columns, whose names a notebook is likely to use for something else too.
+        names.update(word for word in re.findall(r"\w+", text) if type(scope.get(word)) in (int, float))
+    return names & scope.keys()
+
+
+def _follow(found: References, name: str, value: Any, later: Sequence[dis.Instruction]) -> None:
+    """`helpers.shrink` refers to that function, not to all of its module."""
+    for step in later:
+        if not isinstance(value, ModuleType) or step.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
+            break
+        if not is_users_module(value.__name__):
+            found.words.add(f"{value.__name__}.{step.argval}")
+            break
+        if step.argval not in vars(value):
+            break
+        found.modules.append(value)
+        name, value = f"{name}.{step.argval}", vars(value)[step.argval]
+    found.globals[name] = value
+
+
+def _writes(opening: dis.Instruction, steps: Sequence[dis.Instruction]) -> bool:
+    def line(step: dis.Instruction) -> int | None:
+        return step.positions.lineno if step.positions else None
+
+    nearby = (step.argval for step in steps if step.opname == "LOAD_CONST" and line(step) == line(opening))
+    return any(isinstance(text, str) and WRITE_MODE.fullmatch(text) for text in nearby)
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

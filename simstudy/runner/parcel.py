@@ -10,16 +10,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import cloudpickle
 import threadpoolctl
 
 from simstudy.errors import ConfigError, describe
 from simstudy.plan.build import Plan
-from simstudy.plan.loading import SourceLoader
+from simstudy.plan.loading import SourceLoader, loaded_source
 from simstudy.plan.origins import builtins_release, engine_release, is_users_module, location
-from simstudy.runner.task import Job, Outcome, perform
+from simstudy.runner.pickling import pickled
+from simstudy.runner.task import Job, Outcome, Performer
 
 # Warning filters and the loaded modules belong to the process, so a threaded worker takes tasks in turn.
 _TURN = threading.Lock()
@@ -41,19 +42,15 @@ class Parcel:
 
 
 def pack(plan: Plan) -> Parcel:
-    """The user's functions travel as they are in memory, which is what was fingerprinted."""
-    names = {name for _, code in plan.code for name in code.modules}
-    names |= {name.rsplit(".", depth)[0] for name in names for depth in range(1, name.count(".") + 1)}
-    modules = [
-        sys.modules[name] for name in names - {"__main__"} if name in sys.modules and is_users_module(name)
-    ]
-    sources = {module.__name__: source for module in modules if (source := _source(module))}
-    by_value = [module for module in modules if module.__name__ in sources]
-    # Code that looks names up as it runs needs its whole module, and so does code that cannot be pickled.
-    attempts = [[]] if any(code.dynamic for _, code in plan.code) else [by_value, []]
-    for copied in attempts:
+    reach = plan.reach()
+    nearby = _with_neighbours({namespace.get("__name__", "") for namespace in reach.namespaces.values()})
+    sources = {module.__name__: source for module in nearby if (source := _source(module))}
+    modules = [module for module in nearby if module.__name__ in sources]
+    in_scripts = [each for each in reach.looked_up if each[0].__globals__.get("__name__") not in sources]
+    # A module with something that cannot be pickled is imported from its source instead.
+    for copied, looked_up, whole in ((modules, reach.looked_up, reach.whole_modules), ([], in_scripts, [])):
         try:
-            return Parcel(uuid.uuid4().hex, _release(), _pickled(plan, copied), sources)
+            return Parcel(uuid.uuid4().hex, _release(), pickled((plan, looked_up, whole), copied), sources)
         except Exception as error:
             problem = describe(error)
     raise ConfigError(
@@ -63,11 +60,11 @@ def pack(plan: Plan) -> Parcel:
 
 def perform_parcel(parcel: Parcel, jobs: Sequence[Job]) -> Outcome:
     with _TURN:
-        return perform(_unpack(parcel), jobs)
+        return _unpack(parcel).perform(jobs)
 
 
 @functools.lru_cache(maxsize=1)
-def _unpack(parcel: Parcel) -> Plan:
+def _unpack(parcel: Parcel) -> Performer:
     if parcel.release != _release():
         raise ConfigError(
             "A worker has another Python, NumPy, SciPy or simstudy than this process. Install the same."
@@ -76,37 +73,36 @@ def _unpack(parcel: Parcel) -> Plan:
     for name in parcel.sources:
         sys.modules.pop(name, None)
     try:
-        plan: Plan = pickle.loads(parcel.plan)
+        plan, looked_up, _ = pickle.loads(parcel.plan)
     except Exception as error:
         raise ConfigError(
             f"A worker cannot load the study ({describe(error)}). Install what it needs there."
         ) from None
+    for function, names in looked_up:
+        function.__globals__.update(names)
     # A BLAS routine's last bits depend on its number of threads.
     threadpoolctl.threadpool_limits(1)
-    return plan
+    return Performer(plan)
 
 
 def _release() -> str:
     return f"{sys.version_info[:2]} {engine_release()} {builtins_release()}"
 
 
-def _source(module: Any) -> tuple[str, bytes] | None:
+def _with_neighbours(names: set[str]) -> list[ModuleType]:
+    """These modules, and the user's others from the same folders, which they may import."""
+    roots = {
+        name: Path(file.removesuffix("__init__.py")).parts[: -1 - name.count(".")]
+        for name, module in list(sys.modules.items())
+        if not name.startswith("__") and (file := location(module)) and is_users_module(name)
+        if module.__name__ == name
+    }
+    reached = {roots[name] for name in names & roots.keys()}
+    return [sys.modules[name] for name, root in roots.items() if root in reached]
+
+
+def _source(module: ModuleType) -> tuple[str, bytes] | None:
     path = Path(location(module) or "")
-    if isinstance(loader := getattr(module, "__loader__", None), SourceLoader):
-        return str(path), loader.source
-    if path.suffix == ".py" and path.is_file():
-        return str(path), path.read_bytes()
+    if (source := loaded_source(vars(module))) is not None:
+        return str(path), source
     return (str(path / "__init__.py"), b"") if hasattr(module, "__path__") else None
-
-
-def _pickled(plan: Plan, modules: Sequence[Any]) -> bytes:
-    ours = [
-        module for module in modules if module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-    ]
-    for module in ours:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return bytes(cloudpickle.dumps(plan))
-    finally:
-        for module in ours:
-            cloudpickle.unregister_pickle_by_value(module)

@@ -11,10 +11,11 @@ from simstudy.config.overrides import Override
 from simstudy.config.study import Entry, Study
 from simstudy.config.validation import is_number, whole
 from simstudy.draw.samples import draw, draw_block, row_drawer
-from simstudy.draw.trouble import recording_warnings, take
+from simstudy.draw.strays import restoring, with_strays
+from simstudy.draw.trouble import FAILURES, recording_warnings, take
 from simstudy.errors import ConfigError, suggest
 from simstudy.estimate.calls import Caller
-from simstudy.measure.metrics import Measurer, measure_one
+from simstudy.measure.metrics import Measurer
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.cells import Cell
 from simstudy.plan.options import spelled
@@ -63,13 +64,13 @@ def replay_row(
         replay = Replay(
             code_changed=any(each.digest not in run.manifest.fingerprints for _, each in plan.code)
         )
-        _play(replay, plan, replication, on_data)
+        _play(replay, with_strays(plan, numpys=True), replication, on_data)
         return replay
 
 
 def _play(replay: Replay, plan: Plan, replication: int, on_data: Callable[[tuple[Any, ...]], None]) -> None:
     (cell,), (estimator,) = plan.cells, plan.estimators
-    with recording_warnings() as caught:
+    with recording_warnings() as caught, restoring(plan):
         block = cell.blocks.around(replication)
         samples = draw(cell, block, block.stop if estimator.blockwise else replication + 1, caught)
         if replication in samples.errors:
@@ -94,7 +95,8 @@ def _play(replay: Replay, plan: Plan, replication: int, on_data: Callable[[tuple
             replay.values |= {prefix + name: float(values[row]) for name, values in estimates.fields.items()}
             for metric in plan.metrics if subjects is not None else ():
                 try:
-                    replay.values[prefix + metric.name] = measure_one(metric, subjects[row], truth)
+                    value = measurer.measure_row(metric, subjects[row], truth, replication)
+                    replay.values[prefix + metric.name] = value
                 except Exception as error:
                     replay.error, replay.exception = f"metric {metric.name}: {error}", error
                 replay.warning = replay.warning or take(caught) or None
@@ -103,7 +105,7 @@ def _play(replay: Replay, plan: Plan, replication: int, on_data: Callable[[tuple
 def _raised(action: Callable[[], Any]) -> BaseException | None:
     try:
         action()
-    except (Exception, SystemExit) as error:
+    except FAILURES as error:
         return error
     return None
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from simstudy.config.study import Study
 from simstudy.draw.repeatable import require_repeatable
 from simstudy.plan.build import Plan, planned
+from simstudy.plan.loading import outdated_files
 from simstudy.runner.backlog import missing_jobs, total_rows
 from simstudy.runner.progress import Progress
 from simstudy.runner.provenance import describe_run, replay_command
@@ -80,6 +81,8 @@ def _announce(study: Study, plan: Plan, log: WorkLog, progress: Progress) -> Non
     floor = "at least " if study.precision else ""
     counts = (_counted(len(plan.cells), "cell"), _counted(len(plan.estimators), "estimator"))
     progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{_counted(study.replications, 'replication')}")
+    for file in sorted(outdated_files(plan.reach().namespaces.values())):
+        progress.say(f"{file.name} was edited after Python imported it, so the old code runs. Reload it.")
     doubts = {name: code.doubt for name, code in plan.code if code.doubt}
     for name, doubt in doubts.items():
         progress.say(f"Changes to {name} cannot be seen, as {doubt}: it is computed again on every run.")

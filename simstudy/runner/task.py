@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from simstudy.draw.samples import draw
+from simstudy.draw.strays import restoring, with_strays
 from simstudy.draw.trouble import Warnings, recording_warnings
 from simstudy.estimate.calls import Caller
 from simstudy.measure.metrics import Measurer
@@ -36,7 +37,23 @@ class Outcome:
     seconds: float
 
 
-def perform(plan: Plan, jobs: Sequence[Job]) -> Outcome:
+class Performer:
+    """A plan in one process. Seeding NumPy's global generator is slow, so it waits until a task uses it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = with_strays(plan, numpys=False)
+        self._seeds_numpys = False
+
+    def perform(self, jobs: Sequence[Job]) -> Outcome:
+        with restoring(self._plan) as used_numpys:
+            outcome = _perform(self._plan, jobs)
+            if self._seeds_numpys or not used_numpys():
+                return outcome
+            self._plan, self._seeds_numpys = with_strays(self._plan, numpys=True), True
+            return _perform(self._plan, jobs)
+
+
+def _perform(plan: Plan, jobs: Sequence[Job]) -> Outcome:
     began = perf_counter()
     deadline = began + TASK_SECONDS
     records, unfinished = [], []

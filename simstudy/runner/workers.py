@@ -12,7 +12,7 @@ import threadpoolctl
 
 from simstudy.plan.build import Plan
 from simstudy.runner.parcel import Parcel, pack, perform_parcel
-from simstudy.runner.task import Job, Outcome, perform
+from simstudy.runner.task import Job, Outcome, Performer
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -41,7 +41,7 @@ class ThisProcess:
     deaths: tuple[type[BaseException], ...] = (MemoryError,)
 
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+        self._performer = Performer(plan)
         self._limits = threadpoolctl.threadpool_limits(1)
 
     def count(self) -> int:
@@ -50,7 +50,7 @@ class ThisProcess:
     def submit(self, jobs: Sequence[Job]) -> Future[Outcome]:
         future: Future[Outcome] = Future()
         try:
-            future.set_result(perform(self._plan, jobs))
+            future.set_result(self._performer.perform(jobs))
         except MemoryError as error:
             future.set_exception(error)
         return future

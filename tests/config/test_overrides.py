@@ -102,3 +102,13 @@ replications: 2e3""",
     assert (study.output, study.replications, study.exhibits) == (Path("results/my_study"), 2000, None)
     assert [each.name for each in plan.estimators] == ["mean", "cut(share=0.1)", "cut(share=0.2)"]
     assert (len(plan.cells), plan.metrics) == (4, ())
+
+
+def test_one_scenarios_own_override_outranks_the_one_for_all():
+    words = ["scenario.gamma.true_auc=0.8", "scenario.true_auc=0.7", "scenario=binormal,gamma", "sizes=5"]
+    assert [cell.parameters["true_auc"] for cell in plan_of(*words).cells] == [0.7, 0.8]
+
+
+def test_a_parameter_that_a_file_gives_to_all_scenarios_can_be_left_out(workspace):
+    workspace.write("s.yaml", "scenario: binormal\nscenario.mu: 3\nsizes: 5\nestimators: EE1")
+    assert plan_of("~scenario.mu", source="s.yaml").cells[0].parameters["mu"] == 1

@@ -17,7 +17,12 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 COUNT = 600
 SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
-PAUSED = {"env": os.environ | {"PAUSE": "0.02"}}
+PAUSING = """
+def slow(x):
+    tick("slow")
+    time.sleep(0.02 * os.path.exists("pause"))
+    return x.mean()
+"""
 KILLERS = """
 def killer(x):
     if x[0] > 2:
@@ -35,7 +40,14 @@ def unlucky(x):
 """
 
 
+def start_slowly(workspace, *words):
+    workspace.add(PAUSING)
+    Path("pause").touch()
+    return workspace.start(*SLOW, *words)
+
+
 def assert_recovers(workspace):
+    Path("pause").unlink(missing_ok=True)
     rows = workspace.rows(estimators=["mine.slow", "mine.noisy"], replications=COUNT)
     redone = workspace.calls("slow")
     assert_same_rows(
@@ -54,7 +66,7 @@ def is_alive(process):
 @pytest.mark.parametrize("backend", ["joblib", "dask"])
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_loses_only_the_last_seconds_and_leaves_no_worker(workspace, blow, backend):
-    run = workspace.start(*SLOW, f"backend={backend}", **PAUSED)
+    run = start_slowly(workspace, f"backend={backend}")
     wait_for(lambda: Path("slow.calls").exists() and Path("slow.calls").stat().st_size > 250)
     time.sleep(random.Random(blow).random())
     workers = psutil.Process(run.pid).children(recursive=True)
@@ -125,7 +137,7 @@ def test_a_full_disk(workspace, room):
 
 
 def test_two_runs_cannot_share_a_folder(workspace):
-    first = workspace.start(*SLOW, **PAUSED)
+    first = start_slowly(workspace)
     wait_for(Path("slow.calls").exists)
     first.send_signal(signal.SIGSTOP)
     second = workspace.command(*SLOW, "seed=1")
