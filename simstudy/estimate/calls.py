@@ -1,6 +1,6 @@
 """Calling one estimator on the data of one block."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -85,6 +85,7 @@ class Caller:
 
     def _one_by_one(self, start: int, stop: int, deadline: float) -> Batch:
         of_curves = any(map(callable, self.cell.truths.values())) and not self.estimator.estimand
+        kept: Callable[[Any], Any] = dict.copy if "" in self.cell.truths else _with_inner_copies
         results: list[Any] = []
         errors, warned = {}, {}
         undrawn, caught, call = self.samples.errors, self.caught, self.call_row
@@ -98,7 +99,7 @@ class Caller:
                 except FAILURES as error:
                     errors[replication - start] = reason(error)
             # A dict is copied in case the estimator fills the same one again.
-            results.append(result.copy() if type(result) is dict else result)
+            results.append(kept(result) if type(result) is dict else result)
             if caught:
                 warned[replication - start] = take(caught)
             # A curve is measured before the next call, which may alter it: think of a model's `predict`.
@@ -144,3 +145,7 @@ class Caller:
             if each in replications
         }
         return Batch(replications, estimates, drawn | warned)
+
+
+def _with_inner_copies(result: dict[Any, Any]) -> dict[Any, Any]:
+    return {estimand: part.copy() if type(part) is dict else part for estimand, part in result.items()}

@@ -77,6 +77,13 @@ def test_a_curve_is_measured_before_its_estimator_is_fitted_again(workspace):
     assert list(areas["kept"]) == list(areas["pure"])
 
 
+def test_a_dict_of_estimands_may_be_filled_again(workspace):
+    workspace.edit("return self.shift\n", "return {'a': 0}\n")
+    workspace.add("OUT = {'a': {}}\ndef refills(x): OUT['a']['estimate'] = x[0]; return OUT")
+    rows = workspace.rows(estimators={"fresh": lambda x: {"a": x[0]}})
+    assert list(workspace.rows(estimators=["mine.refills"])["estimate"]) == list(rows["estimate"])
+
+
 @pytest.mark.parametrize(
     ("start", "draw"),
     [
