@@ -87,8 +87,8 @@ def claimed(path: Path) -> Iterator[Folder]:
 def _refuse_others(path: Path) -> None:
     if not path.exists():
         return
-    if (path / INDEX).is_file():
-        Index.read(path)
+    # An index of nothing may be someone else's file of that name.
+    if (path / INDEX).is_file() and (Index.read(path).files or any(path.glob(f"{WORK}/*.log"))):
         return
     if not path.is_dir():
         raise FolderError(f"{path} is a file. Choose a folder with output=….")

@@ -39,12 +39,14 @@ class Index:
                 f"{folder} has results format {version}, which is newer than this simstudy's "
                 f"({FORMAT_VERSION}). Upgrade simstudy."
             )
-        if manifest := stored["manifest"]:
-            stored["manifest"] = Manifest(
-                **manifest | {"cells": [CellRecord(**cell) for cell in manifest["cells"]]}
-            )
-        stored["notes"] = [Note(**note) for note in stored["notes"]]
-        return cls(**stored)
+        try:
+            if manifest := stored["manifest"]:
+                cells = [CellRecord(**cell) for cell in manifest["cells"]]
+                stored["manifest"] = Manifest(**manifest | {"cells": cells})
+            stored["notes"] = [Note(**note) for note in stored["notes"]]
+            return cls(**stored)
+        except (KeyError, TypeError):
+            return cls()
 
     def write(self, folder: Path) -> None:
         with replacing(folder / INDEX) as temporary:

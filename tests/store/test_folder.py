@@ -26,6 +26,15 @@ def test_someone_elses_folder_is_left_as_it_is(workspace, name):
     assert contents("out") == before
 
 
+@pytest.mark.parametrize("text", ["my notes", '{"format": 1}'])
+def test_a_file_named_like_the_index_does_not_make_a_folder_ours(workspace, text):
+    workspace.write("out/simstudy.json", text)
+    before = contents("out")
+    with pytest.raises(FolderError, match="holds other files"):
+        workspace.run()
+    assert contents("out") == before
+
+
 def test_any_one_file_may_be_cut_short_or_lost(workspace):
     calm = workspace.run(**STUDY, output="calm")
     workspace.run(**STUDY)
