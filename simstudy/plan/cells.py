@@ -68,13 +68,18 @@ def make_cells(study: Study) -> tuple[Cell, ...]:
 
 
 def _scenario(entry: Entry, study: Study) -> Entry:
-    unnamed_path = entry.name is None and (not isinstance(entry.target, str) or "." in entry.target)
+    named = entry.name is not None
+    unnamed_path = not named and (not isinstance(entry.target, str) or "." in entry.target)
     entry = resolved(
         "scenario", replace(entry, options=entry.options | shared_with(entry, study)), study.code_folders
     )
     if not (inspect.isclass(entry.target) and callable(getattr(entry.target, "draw", None))):
         raise ConfigError(
             f"{entry.label} is not a scenario. Write a dataclass with a draw(self, rng, n) method."
+        )
+    if named and "name" in parameters_of(entry.target):
+        raise ConfigError(
+            f"`name` labels a scenario, so it cannot set {entry.target.__name__}.name. Rename the field."
         )
     if unnamed_path and entry.target.__module__.startswith("simstudy."):
         # A built-in scenario is the same cell whether it is given by name or as its class.

@@ -19,6 +19,11 @@ FILES = {
             error: float = 1
             def draw(self, rng, n): ...
 
+        @dataclass
+        class Family:
+            name: str = "normal"
+            def draw(self, rng, n): ...
+
         class Unseeded:
             def draw(self, rng, n): return np.random.normal(size=n)
 
@@ -68,6 +73,7 @@ FILES = {
         ("name=../elsewhere", "Use output="),
         ("estimators=EE1,EE1", "Two estimators are named 'EE1'"),
         ("scenario=odd.Clashing", "'error' is named like a results column"),
+        ("scenario=odd.Family scenario.name=gamma", "cannot set Family.name"),
         ("scenario=odd.Unseeded", "different data from the same stream"),
         ("scenario=odd.Forgetful", "@property"),
         ("scenario=mine.mean", "not a scenario"),
