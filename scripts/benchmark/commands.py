@@ -61,12 +61,12 @@ def waiting_times() -> Iterator[Row]:
 
 
 def peak_memory() -> Iterator[Row]:
-    Path("mine.py").write_text(USERS_MODULE)
+    intervals = ("estimators=delong", "sizes=10", "scenario.mu=1")
     pair = ("estimators=EE1,EE2", "sizes=10", "scenario.mu=range(0,2,0.2)")
     runs = {
         "2 million rows in 10 cells": (*pair, "replications=1e5"),
         "20 million rows in 10 cells": (*pair, "replications=1e6"),
-        "20 million rows in one cell": (*USERS_STUDY, "replications=2e7"),
+        "20 million intervals in one cell": (*intervals, "replications=2e7"),
         "m = n = 1,000,000, eight estimators": ("sizes=1e6", "scenario.mu=1", "replications=10"),
     }
     for position, (name, words) in enumerate(runs.items()):

@@ -13,14 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.errors import FolderError
+from simstudy.store.columns import Columns, StoredColumn
 from simstudy.store.index import CURVES, FITS, INDEX, ROWS, Index
 from simstudy.store.manifest import Manifest, Note
-from simstudy.store.rows import CellRows, Rows
+from simstudy.store.rows import CellRows, Column, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SNAPSHOT_BYTES = 32_000_000
+MOST_VALUES_IN_MEMORY = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -76,15 +78,20 @@ class StoredRun:
         return self.table(FITS).to_pandas()
 
     def cells(self) -> Iterator[CellRows]:
-        """Each cell's rows in turn. Only one cell is in memory at a time."""
+        """Each cell's rows in turn. Use them before going on: a large cell's are read as they are needed."""
+        names, estimators = [*self.manifest.metrics, *self.manifest.fields], self.manifest.estimators
         with self._reading(ROWS) as file:
-            columns = _Columns(file, [*self.manifest.metrics, *self.manifest.fields])
+            columns, rows = Columns(file, kept=len(names) + len(estimators)), range(0)
             for position, cell in enumerate(self.manifest.cells):
+                large = cell.replications * len(names) * len(estimators) > MOST_VALUES_IN_MEMORY
                 for estimand, truths in cell.truths.items():
-                    count = cell.replications
-                    rows = {name: Rows.of(columns.take(count), count) for name in self.manifest.estimators}
-                    yield CellRows(position, estimand, truths, rows)
-                    del rows
+                    found = {}
+                    for estimator in estimators:
+                        rows = range(rows.stop, rows.stop + cell.replications)
+                        stored = (StoredColumn(columns, name, rows) for name in names)
+                        values: dict[str, Column] = {each.name: each if large else each[:] for each in stored}
+                        found[estimator] = Rows.of(values, len(rows))
+                    yield CellRows(position, estimand, truths, found)
 
     def curves(self, cell: int) -> CellCurves | None:
         with self._reading(CURVES) as file:
@@ -124,28 +131,3 @@ def _unless_replaced(path: Path, written: int) -> Path:
     if path.stat().st_mtime_ns != written:
         raise FolderError(f"A later run has replaced the results in {path.parent}. Load the folder again.")
     return path
-
-
-class _Columns:
-    """Hands out the rows of some columns in order, reading a row group at a time."""
-
-    def __init__(self, file: pq.ParquetFile, names: list[str]) -> None:
-        self._names = names
-        self._groups = (
-            file.read_row_group(index, names, use_threads=False) for index in range(file.num_row_groups)
-        )
-        self._rest = dict.fromkeys(names, np.empty(0))
-
-    def take(self, count: int) -> dict[str, np.ndarray]:
-        taken = {name: np.empty(count) for name in self._names}
-        filled = 0
-        while self._names and filled < count:
-            if not len(self._rest[self._names[0]]):
-                group = next(self._groups)
-                self._rest = {name: group[name].to_numpy() for name in self._names}
-            step = min(count - filled, len(self._rest[self._names[0]]))
-            for name, rest in self._rest.items():
-                taken[name][filled : filled + step] = rest[:step]
-                self._rest[name] = rest[step:]
-            filled += step
-        return taken

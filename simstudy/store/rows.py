@@ -2,29 +2,43 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+SCANNED_AT_ONCE = 1_000_000
+
+
+class Column(Protocol):
+    """One value a replication: an array, or something that makes any slice of one."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class Rows:
     """One estimator's results in one cell. Position i is replication i."""
 
-    values: dict[str, NDArray[np.float64]]
+    values: Mapping[str, Column]
     """By metric or returned field; NaN where it failed. A column that it never filled is absent."""
     failed: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, columns: Mapping[str, NDArray[np.float64]], count: int) -> "Rows":
+    def of(cls, columns: Mapping[str, Column], count: int) -> "Rows":
         """A row that succeeded has a value in some column, and a row that failed has none."""
         failed = np.ones(count, bool)
         values = {}
         for name, column in columns.items():
-            empty = np.isnan(column)
-            if not empty.all():
-                values[name] = column
-                failed &= empty
+            for start in range(0, count, SCANNED_AT_ONCE):
+                part = slice(start, start + SCANNED_AT_ONCE)
+                empty = np.isnan(column[part])
+                if not empty.all():
+                    values[name] = column
+                    failed[part] &= empty
         return cls(values, failed)
 
 

@@ -39,7 +39,7 @@ def summarise_cells(cells: Iterable[CellRows], manifest: Manifest) -> Summaries:
     records: tuple[list[tuple], ...] = ([], [], [])
     for cell in cells:
         _add_cell(cell, manifest, losses, *records)
-        del cell  # or it would stay in memory while the next one is read
+        del cell  # or it would stay in memory while the next one is made
     labels = cell_frame(manifest)
     layouts = (SUMMARY, RANKING, DIFFERENCES)
     return Summaries(*(_frame(*table, labels, manifest) for table in zip(records, layouts, strict=True)))

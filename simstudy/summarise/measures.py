@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simstudy.summarise.moments import Column, Derived, Figure, Floats, Moments, median, moments, tally
+from simstudy.store.rows import Column
+from simstudy.summarise.moments import Derived, Figure, Moments, median, moments, tally
 from simstudy.summarise.outcomes import Outcome
 
 Measures = Iterator[tuple[str, Figure]]
@@ -101,7 +102,7 @@ def common(first: Column, second: Column) -> Column:
     return Derived(lambda kept, other: np.where(np.isnan(other), np.nan, kept), first, second)
 
 
-def relative_precision(values: Floats, reference: Floats) -> Figure:
+def relative_precision(values: Column, reference: Column) -> Figure:
     """100 (S_ref²/S² − 1) on common successes. The MCSE is the delta method's for the ratio's logarithm."""
     own, other = moments(common(values, reference)), moments(common(reference, values))
     if not (own.sd > 0 and other.sd > 0):
@@ -111,7 +112,7 @@ def relative_precision(values: Floats, reference: Floats) -> Figure:
     return Figure(100 * (ratio - 1), 100 * ratio * moments(influence).mcse, own.used)
 
 
-def relative_se_error(values: Floats, variances: Column) -> Figure:
+def relative_se_error(values: Column, variances: Column) -> Figure:
     """100 (M/S − 1). The delta method keeps the covariance of M and S, which skewed estimates have."""
     spread, model = moments(common(values, variances)), moments(common(variances, values))
     if not (spread.sd > 0 and model.mean > 0):
@@ -121,5 +122,5 @@ def relative_se_error(values: Floats, variances: Column) -> Figure:
     return Figure(100 * (ratio - 1), 50 * ratio * moments(influence).mcse, spread.used)
 
 
-def _squared_scores(values: Floats, spread: Moments) -> Column:
+def _squared_scores(values: Column, spread: Moments) -> Column:
     return Derived(lambda part: np.square((part - spread.mean) / spread.rms_deviation), values)

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from simstudy.store.rows import Column, Floats
 
 # Fits the processor's cache, and is too short for BLAS to use threads, which would change the last bits.
 CHUNK = 8192
@@ -19,7 +18,7 @@ CHUNK = 8192
 class Derived:
     """`function(*columns)`, computed only for the slice that is asked for."""
 
-    def __init__(self, function: Callable[..., Floats], *columns: "Column") -> None:
+    def __init__(self, function: Callable[..., Floats], *columns: Column) -> None:
         self.function = function
         self.columns = columns
 
@@ -28,9 +27,6 @@ class Derived:
 
     def __getitem__(self, part: slice) -> Floats:
         return self.function(*[column[part] for column in self.columns])
-
-
-Column = Floats | Derived
 
 
 class Figure(NamedTuple):
@@ -115,7 +111,7 @@ def tally(column: Column) -> tuple[int, int]:
     return ones, used
 
 
-def median(values: Floats, used: int) -> Figure:
+def median(values: Column, used: int) -> Figure:
     """The median of the `used` values that are not NaN.
 
     The ranks lo and hi lie about 1.96 binomial SDs, √K/2 each, either side of the middle. So the
@@ -126,7 +122,7 @@ def median(values: Floats, used: int) -> Figure:
     low = max(0, round((used - 1) / 2 - 0.98 * math.sqrt(used)))
     span = used - 1 - 2 * low
     # Two selections and a sort of the few values between them take linear time. NaNs go last.
-    upper = np.partition(values, low)[low:]
+    upper = np.partition(values[:], low)[low:]
     upper.partition(span)
     middle = np.sort(upper[: span + 1])
     mcse = float(middle[-1] - middle[0]) / span * math.sqrt(used) / 2 if span else math.nan

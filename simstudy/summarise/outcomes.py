@@ -1,13 +1,14 @@
 """A cell's rows, sorted into what each estimator gave for each metric."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import CellRows, Rows
-from simstudy.summarise.moments import Column, Derived, Floats
+from simstudy.store.rows import CellRows, Column, Floats, Rows
+from simstudy.summarise.moments import Derived
 
 ESTIMATE = "estimate"
 FIELDS = (ESTIMATE, "se", "lower", "upper", "p_value")
@@ -20,10 +21,10 @@ class Outcome:
     attempted: int
     failures: int
     truth: float | None
-    value: Floats | None
+    value: Column | None
     returned: bool = False
     """Whether these are the fields that the estimator returned, and not a metric of its result."""
-    se: Floats | None = None
+    se: Column | None = None
     interval: tuple[Column, Column] | None = None
     rejections: Column | None = None
 
@@ -90,7 +91,7 @@ def _truth(cell: CellRows, metric: str) -> float | None:
     return truth if truth is not None and np.isfinite(truth) else None
 
 
-def _stand_ins(rows: Rows, estimand: str | None, cell: CellRows, manifest: Manifest) -> dict[str, Floats]:
+def _stand_ins(rows: Rows, estimand: str | None, cell: CellRows, manifest: Manifest) -> dict[str, Column]:
     """Empty columns for an estimator that never succeeded, so that it stays in sight beside the others."""
     names = [] if estimand else list(manifest.metrics)
     if not names or ESTIMATE in cell.truths:
@@ -98,7 +99,7 @@ def _stand_ins(rows: Rows, estimand: str | None, cell: CellRows, manifest: Manif
     return dict.fromkeys(names, np.broadcast_to(np.nan, len(rows.failed)))
 
 
-def _interval(values: dict[str, Floats], level: float) -> tuple[Column, Column] | None:
+def _interval(values: Mapping[str, Column], level: float) -> tuple[Column, Column] | None:
     """The estimator's own interval, which may be one-sided, or else Wald's."""
     given = values.get("lower", values.get("upper"))
     if given is not None:
@@ -117,7 +118,7 @@ def _interval(values: dict[str, Floats], level: float) -> tuple[Column, Column] 
 
 
 def _rejections(
-    p_values: Floats | None, interval: tuple[Column, Column] | None, manifest: Manifest
+    p_values: Column | None, interval: tuple[Column, Column] | None, manifest: Manifest
 ) -> Column | None:
     """1 where p ≤ 1 − level or, without a p-value, where the interval excludes the null value."""
     if p_values is not None:

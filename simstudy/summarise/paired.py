@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import stdtrit
 
+from simstudy.store.rows import Column
 from simstudy.summarise.measures import common, mean
-from simstudy.summarise.moments import Column, Derived, Figure, moments
+from simstudy.summarise.moments import Derived, Figure, moments
 from simstudy.summarise.outcomes import Outcome
 
 # Monte Carlo intervals are at 95%, whatever the level of the estimators' own intervals.

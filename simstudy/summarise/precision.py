@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import CellRows
-from simstudy.summarise.moments import Floats, chunks, moments, tally
+from simstudy.store.rows import CellRows, Column
+from simstudy.summarise.moments import chunks, moments, tally
 from simstudy.summarise.outcomes import ESTIMATE, Outcome, outcomes
 
 # With fewer successes than this, a small SD may be luck.
@@ -53,6 +53,6 @@ def share_mcse(hits: int, used: int) -> float:
     return math.sqrt(p * (1 - p) / used) if used else math.inf
 
 
-def _is_binary(values: Floats) -> bool:
+def _is_binary(values: Column) -> bool:
     blocks = (values[part] for part in chunks(len(values)))
     return all(((block == 0) | (block == 1) | np.isnan(block)).all() for block in blocks)

@@ -7,10 +7,9 @@ import pandas as pd
 
 from simstudy.errors import DataError, suggest
 from simstudy.store.manifest import CellRecord, Manifest
-from simstudy.store.rows import CellRows, Rows
+from simstudy.store.rows import CellRows, Floats, Rows
 from simstudy.summarise import table_checks as checks
 from simstudy.summarise.frames import summarise_cells
-from simstudy.summarise.moments import Floats
 from simstudy.summarise.outcomes import ESTIMATE
 
 Positions = np.ndarray | slice

@@ -95,3 +95,16 @@ def test_compare_takes_the_functions_that_were_run_and_labels_drop_rounding_nois
     results = run(tmp_path, scenario=Shifted(np.linspace(0, 0.3, 4)), estimators=[average, fussy])
     pd.testing.assert_frame_equal(results.compare(average, fussy), results.compare("average", "fussy"))
     assert "0.0999999" not in repr(results)
+
+
+def test_a_cell_that_is_read_in_slices_gives_the_same_figures(tmp_path, monkeypatch):
+    settings = {"scenario": Shifted([0, 1]), "estimators": [average, fussy], "reference": "average"}
+    whole = run(tmp_path / "whole", **settings)
+    gaps = whole.compare("fussy", "average")
+    monkeypatch.setattr("simstudy.store.reader.MOST_VALUES_IN_MEMORY", 0)
+    monkeypatch.setattr("simstudy.store.rows.SCANNED_AT_ONCE", 33)
+    monkeypatch.setattr("simstudy.store.row_writer.GROUP_ROWS", 300)
+    sliced = run(tmp_path / "sliced", **settings)
+    for name in ("summary", "ranking", "differences"):
+        pd.testing.assert_frame_equal(getattr(sliced, name), getattr(whole, name), check_exact=True)
+    pd.testing.assert_frame_equal(sliced.compare("fussy", "average"), gaps, check_exact=True)

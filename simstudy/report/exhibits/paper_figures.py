@@ -14,7 +14,7 @@ from simstudy.report.plots.factors import size_factor
 from simstudy.report.plots.panels import arrange, blank_panels
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import View, quantities, select
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 from simstudy.summarise.results import Results
 
 _METRIC = "levy"

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.report.text import MISSING, with_mcse
+from simstudy.store.rows import Column
 from simstudy.summarise.measures import common, share
-from simstudy.summarise.moments import Column, Derived, Figure, Floats, moments
+from simstudy.summarise.moments import Derived, Figure, moments
 from simstudy.summarise.precision import FEW, share_mcse
 
 PASS, FAIL = 2, -3
@@ -20,7 +21,7 @@ class Check(NamedTuple):
     """How far inside the nearest limit it lies, in Monte Carlo SEs. Negative is outside, and 0 is unknown."""
 
 
-def ratio_check(subject: str, top: Floats, bottom: Floats, measure: str, low: float, high: float) -> Check:
+def ratio_check(subject: str, top: Column, bottom: Column, measure: str, low: float, high: float) -> Check:
     """The ratio of two means, or of two SDs, on common successes.
 
     The margin to a limit c is that of the paired difference top − c · bottom.
@@ -40,7 +41,7 @@ def ratio_check(subject: str, top: Floats, bottom: Floats, measure: str, low: fl
     return Check(subject, Figure(above / below, mcse / below, used), min(margins) if used >= FEW else 0.0)
 
 
-def _terms(values: Floats, other: Floats, measure: str) -> tuple[float, Column]:
+def _terms(values: Column, other: Column, measure: str) -> tuple[float, Column]:
     """The measure, and terms whose mean varies as it does."""
     spread = moments(common(values, other))
     if measure == "mean":

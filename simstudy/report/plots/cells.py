@@ -10,7 +10,7 @@ from simstudy.report.plots.factors import describe, nested_order
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread, wrap
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, View, select
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 from simstudy.summarise.results import Results
 
 MOST_CELLS = 6

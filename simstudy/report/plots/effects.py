@@ -12,7 +12,7 @@ from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, colu
 from simstudy.report.plots.sizes import line_groups
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, select
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 from simstudy.summarise.results import Results
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from simstudy.errors import DataError
 from simstudy.report.plots.view import View
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 from simstudy.summarise.ranking import ROUNDING
 
 

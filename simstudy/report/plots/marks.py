@@ -14,8 +14,8 @@ from simstudy.report.plots.factors import Factor
 from simstudy.report.plots.panels import text_width, wrap
 from simstudy.report.plots.style import FONT_SIZE, Look, keys, looks
 from simstudy.report.plots.view import View
+from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
-from simstudy.summarise.moments import Floats
 
 SHARES = {"coverage", "coverage_of_attempts", "bias_eliminated_coverage", "rejection", "failure_rate"}
 REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}

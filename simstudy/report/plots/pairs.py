@@ -11,7 +11,7 @@ from simstudy.report.plots.factors import describe, nested_order
 from simstudy.report.plots.panels import arrange, blank_panels, columns_for
 from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 
 _MOST_CELLS = 4
 

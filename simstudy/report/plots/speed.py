@@ -10,7 +10,7 @@ from simstudy.report.plots.gaps import gaps, geometric_mean
 from simstudy.report.plots.panels import LINE, PAGE_WIDTH, arrange, blank_panels, text_width, wrap
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, select
-from simstudy.summarise.moments import Floats
+from simstudy.store.rows import Floats
 from simstudy.summarise.results import Results
 
 

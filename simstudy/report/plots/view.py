@@ -13,8 +13,8 @@ from simstudy.errors import DataError, suggest
 from simstudy.report.plots.factors import Factor, factors
 from simstudy.report.text import measure_name
 from simstudy.store.manifest import Manifest
+from simstudy.store.rows import Floats
 from simstudy.summarise.frames import cell_frame
-from simstudy.summarise.moments import Floats
 from simstudy.summarise.outcomes import ESTIMATE
 from simstudy.summarise.results import Results, leading_measures
 

@@ -10,8 +10,8 @@ from simstudy.report.plots.pairs import PairGrid
 from simstudy.report.plots.panels import spread
 from simstudy.report.plots.style import COLOURS, Plot, keys, theme
 from simstudy.report.plots.view import Selection, View, select
+from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
-from simstudy.summarise.moments import Floats
 from simstudy.summarise.outcomes import Outcome, outcomes
 from simstudy.summarise.results import Results
 
@@ -37,7 +37,6 @@ def zip_plot(results: Results, **selection: Unpack[Selection]) -> Plot:
             _draw_cell(view, *waiting.pop(cell.cell), outcomes(cell, view.manifest)[view.metric])
         if not waiting:
             break
-        del cell  # or it would stay in memory while the next one is read
     return grid.arrange(
         heading=view.title,
         x_label="Interval",
