@@ -1,4 +1,4 @@
-"""Errors that are the user's to mend. The command line prints them without a traceback."""
+"""Errors that are the user's to mend, and the wording of messages. The command line prints no traceback."""
 
 import difflib
 from collections.abc import Iterable
@@ -38,6 +38,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def describe(error: BaseException) -> str:

@@ -52,7 +52,7 @@ def noisy(x, rng):
 
 def slow(x):
     tick("slow")
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    time.sleep(0.02 * os.path.exists("pause"))
     return x.mean()
 """
 

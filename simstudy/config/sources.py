@@ -77,7 +77,7 @@ def locate(source: str | Path) -> str | Path:
     path = Path(source).expanduser()
     if isinstance(source, str) and (name := catalog.find("study", source)):
         return name
-    if path.is_file():
+    if path.is_file() and path.suffix != ".py":
         return path
     nearby = [str(file) for pattern in ("*.yaml", "*.yml") for file in path.parent.glob(pattern)]
     hint = suggest(str(source), [*catalog.names("study"), *nearby, *map(str, path.glob("*.yaml"))])

@@ -3,11 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from simstudy.errors import counted
 from simstudy.report.text import terminal_text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def dropped_text(count: int) -> str:

@@ -54,7 +54,7 @@ def single_curve(result: Any) -> Curve:
     curve = _polyline(result) if isinstance(result, Mapping) else wrapped(result)
     if curve.is_block:
         raise ValueError("returned a block of curves for one data set")
-    if curve is not result and not np.isfinite(curve(CURVE_GRID)).all():
+    if curve is not result and callable(result) and not np.isfinite(curve.heights(CURVE_GRID)).all():
         raise ValueError(NOT_FINITE)
     return curve
 

@@ -104,13 +104,21 @@ def _uniform_columns(results: Sequence[Any]) -> dict[str, np.ndarray] | None:
 
 
 def _part(result: Any, estimand: str) -> Any:
+    result = _named(result)
     if not estimand:
         return result
     if not isinstance(result, Mapping) or estimand not in map(str, result):
         raise Unusable(
             f"returned no result for {estimand!r}; the truth is a dict, so return one result a key"
         )
-    return next(value for key, value in result.items() if str(key) == estimand)
+    return _named(next(value for key, value in result.items() if str(key) == estimand))
+
+
+def _named(result: Any) -> Any:
+    """A pandas Series or frame with names for labels, such as a model's `params`, counts as a dict."""
+    if isinstance(result, dict) or not hasattr(result, "keys"):
+        return result
+    return dict(result) if all(isinstance(key, str) for key in result.keys()) else result  # noqa: SIM118
 
 
 def _fields(result: Any, shape: tuple[int, ...]) -> dict[str, np.ndarray]:

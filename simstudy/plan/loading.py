@@ -128,6 +128,8 @@ def import_target(path: str, folders: Sequence[Path]) -> Any:
             target = getattr(target, part)
         elif hasattr(target, "__path__") and importlib.util.find_spec(f"{owner}.{part}"):
             target = _import(f"{owner}.{part}", folders)
+        elif part == "py":
+            raise ConfigError(f"{path} is a file. Name a function or class in it, as in {owner}.name.")
         else:
             public = [name for name in dir(target) if not name.startswith("_")]
             raise ConfigError(f"{owner} has no {part!r}. {suggest(part, public)}")

@@ -18,8 +18,8 @@ from simstudy.estimate.calls import Caller
 from simstudy.measure.metrics import Measurer
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.cells import Cell
-from simstudy.plan.options import spelled
-from simstudy.store.manifest import CellRecord, Label, Manifest
+from simstudy.plan.options import Label, spelled
+from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.reader import StoredRun
 
 

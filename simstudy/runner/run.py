@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from simstudy.config.study import Study
 from simstudy.draw.repeatable import require_repeatable
+from simstudy.errors import counted
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.loading import outdated_files
 from simstudy.runner.backlog import missing_jobs, total_rows
@@ -79,8 +80,8 @@ def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool 
 
 def _announce(study: Study, plan: Plan, log: WorkLog, progress: Progress) -> None:
     floor = "at least " if study.precision else ""
-    counts = (_counted(len(plan.cells), "cell"), _counted(len(plan.estimators), "estimator"))
-    progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{_counted(study.replications, 'replication')}")
+    counts = (counted(len(plan.cells), "cell"), counted(len(plan.estimators), "estimator"))
+    progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{counted(study.replications, 'replication')}")
     for file in sorted(outdated_files(plan.reach().namespaces.values())):
         progress.say(f"{file.name} was edited after Python imported it, so the old code runs. Reload it.")
     doubts = {name: code.doubt for name, code in plan.code if code.doubt}
@@ -94,10 +95,6 @@ def _announce(study: Study, plan: Plan, log: WorkLog, progress: Progress) -> Non
         progress.say("Nothing to compute: every result is stored.")
     elif missing < wanted:
         progress.say(f"{wanted - missing:,} of {wanted:,} fits are stored already.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _workers(study: Study, plan: Plan, isolate: bool) -> Workers:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-FORMAT_VERSION = 1
+from simstudy.plan.options import Label
 
-Label = str | int | float | bool
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)

@@ -98,12 +98,12 @@ class WorkLog:
                 if not stored or any(self._serves(each, cell, estimator) for each in stored):
                     continue
                 latest = stored[-1].header
-                if latest.scenario_code != cell.code.digest:
+                if latest.scenario_code != cell.code.digest and not cell.code.doubt:
                     changed[f"scenario {cell.name} has changed"] = None
-                if latest.estimator_code != estimator.code.digest:
+                if latest.estimator_code != estimator.code.digest and not estimator.code.doubt:
                     changed[f"estimator {estimator.name} has changed"] = None
                 for metric in self._plan.metrics:
-                    if metric.code.digest not in latest.metrics:
+                    if metric.code.digest not in latest.metrics and not metric.code.doubt:
                         news = "has changed" if metric.name in latest.metrics.values() else "is new"
                         changed[f"metric {metric.name} {news}"] = None
         return list(changed)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.store.manifest import Label, Manifest
+from simstudy.plan.options import Label
+from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows
 from simstudy.summarise import paired
 from simstudy.summarise.measures import measures

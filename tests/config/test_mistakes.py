@@ -34,6 +34,7 @@ FILES = {
     "typo.yaml": "scenario: binormal\nestimator: EE1",
     "invalid.yaml": "sizes: [1\nseed: 2",
     "twice.yaml": "seed: 1\nseed: 2",
+    "twice.py": "seed = 1",
     "empty.yaml": "",
     "range.yaml": "sizes: 10:50",
     "zeros.yaml": "seed: 1\nsizes: [005, 010]",
@@ -46,6 +47,8 @@ FILES = {
     ("words", "message"),
     [
         ("replicatons=5", "Did you mean 'replications'"),
+        ("estimators=odd.py", "odd.py is a file. Name a function"),
+        ("twice.py", "neither a built-in study nor a YAML file. Did you mean 'twice.yaml'"),
         ("+sede=3", "Did you mean 'seed'"),
         ("estimators=WER", "Did you mean 'WRE'"),
         ("estimators=mine.meen", "Did you mean 'mean'"),

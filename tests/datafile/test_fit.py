@@ -191,3 +191,9 @@ def test_every_figure_is_the_same_in_any_row_order():
 def test_bad_options(fit_of, options, message):
     with pytest.raises(DataError, match=message):
         fit_of([1, 3], [2, 4], **options)
+
+
+def test_several_scores_in_one_name_get_the_right_form():
+    frame = pd.DataFrame({"a": [1, 2], "b": [2, 1], "ill": [0, 1]})
+    with pytest.raises(DataError, match="--score may be repeated"):
+        fit(frame, score="a,b", label="ill")

@@ -6,6 +6,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import roc_curve
@@ -183,3 +184,29 @@ def test_a_dict_of_truths_gives_a_row_for_each_estimand(workspace):
     )
     assert summary.loc[("rate", "coverage"), "value"] == pytest.approx(0.95, abs=0.035)
     assert summary.loc[("mean", "bias"), "value"] == pytest.approx(0, abs=0.006)
+
+
+def test_a_pandas_series_with_names_counts_as_a_dict(workspace):
+    class Line:
+        truth = {"intercept": 0, "slope": 1}  # noqa: RUF012
+
+        def draw(self, rng, n):
+            return rng.normal(size=n)
+
+    def params(x):
+        return pd.Series({"slope": x[0], "intercept": x[1]})
+
+    def nested(x):
+        return {"slope": pd.Series({"se": 2, "estimate": x[0]}), "intercept": x[1]}
+
+    rows = workspace.rows(scenario=Line, estimators=[params, nested]).query("estimand == 'slope'")
+    first, second = (rows[rows["estimator"] == name] for name in ("params", "nested"))
+    assert list(first["estimate"]) == list(second["estimate"])
+    assert set(second["se"]) == {2}
+
+
+def test_a_blockwise_series_of_rows_is_one_number_a_row(workspace):
+    firsts = simstudy.blockwise(lambda x: pd.DataFrame(x)[0])
+    rows = workspace.rows(estimators=[{"name": "firsts", "_target_": firsts}, head])
+    own, heads = split(rows, "firsts")
+    assert list(own["estimate"]) == list(heads)

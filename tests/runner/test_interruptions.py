@@ -17,12 +17,6 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 COUNT = 600
 SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
-PAUSING = """
-def slow(x):
-    tick("slow")
-    time.sleep(0.02 * os.path.exists("pause"))
-    return x.mean()
-"""
 KILLERS = """
 def killer(x):
     if x[0] > 2:
@@ -41,7 +35,6 @@ def unlucky(x):
 
 
 def start_slowly(workspace, *words):
-    workspace.add(PAUSING)
     Path("pause").touch()
     return workspace.start(*SLOW, *words)
 

@@ -12,7 +12,8 @@ from simstudy.datafile.drawing import Vertices
 from simstudy.datafile.fitting.plots import plot_fits, plot_scores
 from simstudy.datafile.output import write_files
 from simstudy.datafile.p_values import p_text
-from simstudy.datafile.printing import aligned, counted, dropped_text, figure_text, interval_text, joined
+from simstudy.datafile.printing import aligned, dropped_text, figure_text, interval_text, joined
+from simstudy.errors import counted
 
 PRINTED_CUTOFFS = 5
 

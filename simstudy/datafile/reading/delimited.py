@@ -13,11 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from simstudy.datafile.printing import counted
 from simstudy.datafile.reading.header import HEAD_ROWS, Rows, find_header
 from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
 from simstudy.datafile.reading.table import Column, ReadOptions, Table
-from simstudy.errors import DataError
+from simstudy.errors import DataError, counted
 
 DELIMITERS = (",", ";", "\t", "|")
 BLOCK_BYTES = 2**24

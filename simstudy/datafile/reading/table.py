@@ -77,7 +77,11 @@ def position(name: str, names: Sequence[str], source: str) -> int:
     found = [i for i, other in enumerate(names) if other == name]
     found = found or [i for i, other in enumerate(names) if folded(other) == folded(name)]
     if not found:
-        raise DataError(f"{source} has no column {name!r}. {suggest(name, filter(None, names))}")
+        several = {*map(folded, name.split(","))} <= {*map(folded, names)}
+        remedy = (
+            "Name one at a time: --score may be repeated." if several else suggest(name, filter(None, names))
+        )
+        raise DataError(f"{source} has no column {name!r}. {remedy}")
     if len(found) > 1:
         first, second = found[0] + 1, found[1] + 1
         raise DataError(f"Columns {first} and {second} of {source} are both named {name!r}. Rename one.")

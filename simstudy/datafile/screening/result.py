@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from simstudy.datafile.drawing import Vertices
 from simstudy.datafile.output import write_files
 from simstudy.datafile.p_values import p_text
-from simstudy.datafile.printing import aligned, counted, dropped_text, figure_text, joined
+from simstudy.datafile.printing import aligned, dropped_text, figure_text, joined
 from simstudy.datafile.screening.plots import plot_errors, plot_features
 from simstudy.datafile.screening.prediction import Errors
+from simstudy.errors import counted
 
 PRINTED_FEATURES = 50
 

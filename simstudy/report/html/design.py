@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from simstudy.report.html.wording import counted, listing
+from simstudy.errors import counted
+from simstudy.plan.options import Label
+from simstudy.report.html.wording import listing
 from simstudy.report.plots.factors import size_factor
 from simstudy.report.text import label_text
-from simstudy.store.manifest import Label, Manifest
+from simstudy.store.manifest import Manifest
 
 _MOST_LISTED = 40
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simstudy.errors import counted
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.html.measures import sentences
-from simstudy.report.html.wording import MOST_NAMED, at, counted, in_cells, listing
+from simstudy.report.html.wording import MOST_NAMED, at, in_cells, listing
 from simstudy.report.plots.factors import describe, factors
 from simstudy.report.plots.view import View, select
 from simstudy.report.text import percent

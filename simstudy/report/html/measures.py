@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from simstudy.errors import counted
 from simstudy.report.html.winners import winners
-from simstudy.report.html.wording import MOST_NAMED, Mask, at, counted, figure, in_cells, listing
+from simstudy.report.html.wording import MOST_NAMED, Mask, at, figure, in_cells, listing
 from simstudy.report.plots import marks
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simstudy.report.html.wording import Mask, at, counted, figure, in_cells, listing
+from simstudy.errors import counted
+from simstudy.report.html.wording import Mask, at, figure, in_cells, listing
 from simstudy.report.plots.gaps import Gaps, gaps
 from simstudy.report.plots.marks import estimator_labels
 from simstudy.report.plots.view import View

@@ -20,10 +20,6 @@ def listing(items: Sequence[str], *, most: int = 6, last: str = "and") -> str:
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(view: View, row: int, column: int) -> str:
     """One value with its Monte Carlo SE."""
     value, mcse = view.value[row, column], view.mcse[row, column]
