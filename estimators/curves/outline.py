@@ -36,7 +36,9 @@ def _outline(curves: Curve) -> Polyline:
         finished.append((rough[~going_on], t[~going_on], heights[~going_on]))
         rough = rough[going_on]
         if len(rough):
-            t, heights, fresh = _cut(t, heights, pieces, np.flatnonzero(going_on), counts[going_on].max())
+            t, heights, fresh = _cut(
+                t, heights, pieces, np.flatnonzero(going_on), int(counts[going_on].max())
+            )
             rows = rough[fresh // t.shape[1]]
             heights.put(fresh, block.heights_at(rows, t.take(fresh)[:, None]))
     fpr, tpr = np.ones((2, len(block), max(t.shape[1] for _, t, _ in finished) + 2))

@@ -38,7 +38,8 @@ class Parcel:
         if name not in self.sources:
             return None
         file, source = self.sources[name]
-        return importlib.util.spec_from_file_location(name, file, loader=SourceLoader(name, file, source))
+        loader: Any = SourceLoader(name, file, source)  # the stubs ask for a method that Python 3.15 dropped
+        return importlib.util.spec_from_file_location(name, file, loader=loader)
 
 
 def pack(plan: Plan) -> Parcel:

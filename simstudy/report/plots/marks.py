@@ -95,7 +95,7 @@ def measure_axis(
     """One scale that holds `values`. For errors it is logarithmic if asked, or if they vary tenfold."""
     line = target(view)
     positive = view.value[~np.isnan(view.value)]
-    log = (
+    log = bool(
         view.measure in _ERRORS
         and len(positive) > 0
         and positive.min() > 0
