@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from simstudy.config.study import FIELDS
 from simstudy.draw.samples import draw
 from simstudy.draw.trouble import Warnings
 from simstudy.estimate.calls import Caller
 from simstudy.estimate.curves import is_curve
 from simstudy.estimate.estimates import Estimates
-from simstudy.plan.build import FIELDS
 from simstudy.plan.cells import Cell
 from simstudy.plan.fingerprint import fingerprint
 from simstudy.plan.methods import Method

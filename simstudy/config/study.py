@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 Size = int | tuple[int, ...]
+Label = str | int | float | bool
+
+# What an estimator may return.
+FIELDS = ("estimate", "se", "lower", "upper", "p_value")
 
 
 @dataclass(frozen=True)

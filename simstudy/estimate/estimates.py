@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from estimators.curves import Curve
+from simstudy.config.study import FIELDS
 from simstudy.draw.trouble import FAILURES, reason
 from simstudy.errors import one_line, suggest
 from simstudy.estimate.curves import block_of_curves, is_curve, single_curve
-from simstudy.plan.build import FIELDS
 
 PLAIN_NUMBERS = {float, np.float64, int, np.int64}
 TUPLE = "returned a tuple, which is ambiguous; return a dict, with keys such as estimate, se or fpr, tpr"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from simstudy.config.entries import read_entries
-from simstudy.config.study import Entry, Study
+from simstudy.config.study import FIELDS, Entry, Study
 from simstudy.errors import ConfigError, suggest
 from simstudy.plan.cells import Cell, make_cells
 from simstudy.plan.fingerprint import Fingerprint, Walk
@@ -13,7 +13,6 @@ from simstudy.plan.loading import homes, users_code
 from simstudy.plan.methods import Method, make_methods
 from simstudy.plan.targets import resolved
 
-FIELDS = ("estimate", "se", "lower", "upper", "p_value")
 ROW_COLUMNS = ("scenario", "estimand", "estimator", "replication", "error", "warning", *FIELDS)
 SUMMARY_COLUMNS = ("metric", "measure", "value", "mcse", "used", "attempted")
 COMPARISON_COLUMNS = ("failure_rate", "rank", "standing", "versus", "versus_failure_rate", "difference")

@@ -11,13 +11,13 @@ import numpy as np
 
 from simstudy.config import catalog
 from simstudy.config.limits import MAX_CELLS, refuse_above
-from simstudy.config.study import Entry, Size, Study
+from simstudy.config.study import Entry, Label, Size, Study
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.fingerprint import Fingerprint, fingerprint
 from simstudy.plan.loading import users_line
-from simstudy.plan.options import Label, Sweep, label, parameters_of, spelled
+from simstudy.plan.options import Sweep, label, parameters_of, spelled
 from simstudy.plan.origins import engine_release
 from simstudy.plan.targets import builtin, resolved
 

@@ -42,7 +42,7 @@ def fingerprint(*values: Any, reseeded: bool = False) -> Fingerprint:
     """With `reseeded`, the state of a random generator does not count, since the run will replace it."""
     walk = Walk(values, reseeded=reseeded)
     walk.add_surroundings()
-    digest = uuid.uuid4().hex if walk.doubt else walk.digest.hexdigest()
+    digest = uuid.uuid4().hex if walk.doubt else walk.digest()
     return Fingerprint(digest[:20], bool(walk.generators), walk.doubt)
 
 
@@ -50,7 +50,6 @@ class Walk:
     """A visit to everything that a value reaches."""
 
     def __init__(self, start: Any, *, reseeded: bool = False) -> None:
-        self.digest = hashlib.sha256()
         self.doubt: str | None = None
         self.namespaces: dict[int, dict[str, Any]] = {}
         """Of the user's modules that it reaches."""
@@ -60,12 +59,21 @@ class Walk:
         self.looked_up: list[tuple[FunctionType, dict[str, Any]]] = []
         """Functions with the globals that they may use, though their bytecode does not name them."""
         self._reseeded = reseeded
+        self._facts = hashlib.sha256()
+        self._arrays: list[np.ndarray] = []
         self._visited: dict[int, tuple[int, Any]] = {}
         self._scopes: dict[int, FunctionType] = {}
         self._texts: set[str] = set()
         self._words: set[str] = set()
         self._add(start)
         self._add_names_in_texts()
+
+    def digest(self) -> str:
+        """Arrays are read only now, since most walks just look for the user's modules and objects."""
+        digest = self._facts.copy()
+        for array in self._arrays:
+            digest.update(array.tobytes())
+        return digest.hexdigest()
 
     def add_surroundings(self) -> None:
         files = (namespace.get("__file__") for namespace in self.namespaces.values())
@@ -82,7 +90,7 @@ class Walk:
         self.namespaces.update((id(namespace), namespace) for namespace in namespaces)
 
     def _note(self, *facts: Any) -> None:
-        self.digest.update(repr(facts).encode())
+        self._facts.update(repr(facts).encode())
 
     def _add(self, value: Any) -> None:
         kind = type(value)
@@ -96,7 +104,7 @@ class Walk:
             for item in value:
                 self._add(item)
         elif kind in (set, frozenset):
-            self._add(("set", *sorted(value, key=lambda item: Walk(item).digest.digest())))
+            self._add(("set", *sorted(value, key=lambda item: Walk(item).digest())))
         elif id(value) in self._visited:
             self._note("again", self._visited[id(value)][0])
         else:
@@ -125,7 +133,8 @@ class Walk:
         if kind in (dict, MappingProxyType):
             return "dict", *value.items()
         if kind is np.ndarray and not value.dtype.hasobject:
-            return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
+            self._arrays.append(value)
+            return str(value.dtype), value.shape
         if value is random or (callable(value) and getattr(value, "__self__", None) is PYTHONS_GENERATOR):
             self.generators.append(PYTHONS_GENERATOR)
         if isinstance(value, ModuleType):

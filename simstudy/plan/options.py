@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from simstudy.config.limits import refuse_above
+from simstudy.config.study import Label
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, suggest
 
-Label = str | int | float | bool
 SEQUENCES = (tuple, list, collections.abc.Sequence, np.ndarray)
 NAMED_TYPES = {kind.__name__.lower(): kind for kind in (*SEQUENCES, float, int, str, bool)}
 

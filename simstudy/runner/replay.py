@@ -8,7 +8,7 @@ from typing import Any
 
 from simstudy.config.build import build_study
 from simstudy.config.overrides import Override
-from simstudy.config.study import Entry, Study
+from simstudy.config.study import Entry, Label, Study
 from simstudy.config.validation import is_number, whole
 from simstudy.draw.samples import draw, draw_block, row_drawer
 from simstudy.draw.strays import restoring, with_strays
@@ -18,7 +18,7 @@ from simstudy.estimate.calls import Caller
 from simstudy.measure.metrics import Measurer
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.cells import Cell
-from simstudy.plan.options import Label, spelled
+from simstudy.plan.options import spelled
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.reader import StoredRun
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from simstudy.plan.options import Label
+from simstudy.config.study import Label
 
 FORMAT_VERSION = 1
 

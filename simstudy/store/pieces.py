@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from simstudy.config.study import FIELDS
 from simstudy.measure.sheet import CURVES
-from simstudy.plan.build import FIELDS, Plan
+from simstudy.plan.build import Plan
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
 from simstudy.store.rows import Rows

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
+from simstudy.config.study import FIELDS
 from simstudy.estimate.curves import CURVE_GRID
 from simstudy.measure.sheet import weighted_median
 from simstudy.measure.truths import true_curve
-from simstudy.plan.build import FIELDS, Plan
+from simstudy.plan.build import Plan
 from simstudy.store.files import replacing
 from simstudy.store.folder import Folder
 from simstudy.store.index import CURVES, FITS, ROWS

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simstudy.plan.options import Label, spelled
+from simstudy.config.study import Label
+from simstudy.plan.options import spelled
 from simstudy.store.manifest import Manifest
 from simstudy.store.pieces import Piece
 

@@ -1,6 +1,6 @@
 """A cell's rows as arrays: the form in which the store hands them to the summaries."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-SCANNED_AT_ONCE = 1_000_000
+# Fits the processor's cache, and is too short for BLAS to use threads, which would change the last bits.
+CHUNK = 8192
 
 
 class Column(Protocol):
@@ -17,6 +18,10 @@ class Column(Protocol):
 
     def __len__(self) -> int: ...
     def __getitem__(self, part: slice, /) -> Floats: ...
+
+
+def chunks(length: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK) for start in range(0, length, CHUNK))
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,7 @@ class Rows:
         failed = np.ones(count, bool)
         values = {}
         for name, column in columns.items():
-            for start in range(0, count, SCANNED_AT_ONCE):
-                part = slice(start, start + SCANNED_AT_ONCE)
+            for part in chunks(count):
                 empty = np.isnan(column[part])
                 if not empty.all():
                     values[name] = column

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.plan.options import Label
+from simstudy.config.study import Label
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows
 from simstudy.summarise import paired

@@ -4,15 +4,12 @@ NaN marks a replication that has no value, and is left out.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.store.rows import Column, Floats
-
-# Fits the processor's cache, and is too short for BLAS to use threads, which would change the last bits.
-CHUNK = 8192
+from simstudy.store.rows import Column, Floats, chunks
 
 
 class Derived:
@@ -54,10 +51,6 @@ class Moments(NamedTuple):
     def rms_deviation(self) -> float:
         """√m₂, the SD with divisor K."""
         return self.sd * math.sqrt(1 - 1 / self.used) if self.used > 1 else 0.0
-
-
-def chunks(length: int) -> Iterator[slice]:
-    return (slice(start, start + CHUNK) for start in range(0, length, CHUNK))
 
 
 def moments(column: Column) -> Moments:

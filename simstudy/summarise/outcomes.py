@@ -6,12 +6,12 @@ from statistics import NormalDist
 
 import numpy as np
 
+from simstudy.config.study import FIELDS
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows, Column, Floats, Rows
 from simstudy.summarise.moments import Derived
 
 ESTIMATE = "estimate"
-FIELDS = (ESTIMATE, "se", "lower", "upper", "p_value")
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import CellRows, Column
-from simstudy.summarise.moments import chunks, moments, tally
+from simstudy.store.rows import CellRows, Column, chunks
+from simstudy.summarise.moments import moments, tally
 from simstudy.summarise.outcomes import ESTIMATE, Outcome, outcomes
 
 # With fewer successes than this, a small SD may be luck.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.store.rows import Column, Floats
-from simstudy.summarise.moments import Figure, chunks
+from simstudy.store.rows import Column, Floats, chunks
+from simstudy.summarise.moments import Figure
 from simstudy.summarise.outcomes import Outcome
 from simstudy.summarise.paired import interval, mean_difference, rmse_difference
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_hashable, is_numeric_dtype
 
+from simstudy.config.study import FIELDS
 from simstudy.errors import DataError, suggest
 from simstudy.store.rows import Floats
 from simstudy.summarise.frames import SUMMARY
-from simstudy.summarise.outcomes import FIELDS
 
 _KEYS = ["estimator", "replication"]
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from simstudy.config.study import FIELDS
 from simstudy.errors import FolderError
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.rows import CellRows, Rows
-from simstudy.summarise.outcomes import FIELDS
 from simstudy.summarise.results import Results
 
 

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 import simstudy
-from simstudy.summarise.moments import CHUNK, median, moments
+from simstudy.store.rows import CHUNK
+from simstudy.summarise.moments import median, moments
 from tests.summarise.runs import figures, results_of
 
 NAN = np.nan

@@ -102,7 +102,6 @@ def test_a_cell_that_is_read_in_slices_gives_the_same_figures(tmp_path, monkeypa
     whole = run(tmp_path / "whole", **settings)
     gaps = whole.compare("fussy", "average")
     monkeypatch.setattr("simstudy.store.reader.MOST_VALUES_IN_MEMORY", 0)
-    monkeypatch.setattr("simstudy.store.rows.SCANNED_AT_ONCE", 33)
     monkeypatch.setattr("simstudy.store.row_writer.GROUP_ROWS", 300)
     sliced = run(tmp_path / "sliced", **settings)
     for name in ("summary", "ranking", "differences"):

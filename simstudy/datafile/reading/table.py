@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from simstudy.errors import DataError, suggest
 
+ONE_AT_A_TIME = "Name one column at a time; fit's --score may be repeated."
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -78,9 +80,7 @@ def position(name: str, names: Sequence[str], source: str) -> int:
     found = found or [i for i, other in enumerate(names) if folded(other) == folded(name)]
     if not found:
         several = {*map(folded, name.split(","))} <= {*map(folded, names)}
-        remedy = (
-            "Name one at a time: --score may be repeated." if several else suggest(name, filter(None, names))
-        )
+        remedy = ONE_AT_A_TIME if several else suggest(name, filter(None, names))
         raise DataError(f"{source} has no column {name!r}. {remedy}")
     if len(found) > 1:
         first, second = found[0] + 1, found[1] + 1

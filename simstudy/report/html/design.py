@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from simstudy.config.study import Label
 from simstudy.errors import counted
-from simstudy.plan.options import Label
 from simstudy.report.html.wording import listing
 from simstudy.report.plots.factors import size_factor
 from simstudy.report.text import label_text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from simstudy.plan.options import Label
+from simstudy.config.study import Label
 from simstudy.report.text import label_text
 from simstudy.store.manifest import Manifest
 
