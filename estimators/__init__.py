@@ -1,19 +1,19 @@
 """ROC curve estimators: arrays in, curves out."""
 
-from estimators.auc.asymptotic import delong, delong_logit
+from estimators.auc.bootstrap import bootstrap
+from estimators.auc.delong import delong, delong_logit
 from estimators.auc.placements import placements
-from estimators.auc.resampling import bootstrap
 from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Curve, Polyline, as_curve
 from estimators.elementary import ee1, ee2, ee3, ee4, ee5
 from estimators.errors import EstimationError
 from estimators.functional import fe, sfe
-from estimators.rivals.bernstein import bayes_bootstrap
-from estimators.rivals.nearest import min_distance
-from estimators.rivals.power_transform import boxcox
-from estimators.rivals.probit_line import probit_ls
-from estimators.rivals.rank_likelihood import rank_ml
-from estimators.rivals.smoothing import kernel
+from estimators.rivals.bayes_bootstrap import bayes_bootstrap
+from estimators.rivals.boxcox import boxcox
+from estimators.rivals.kernel import kernel
+from estimators.rivals.min_distance import min_distance
+from estimators.rivals.probit_ls import probit_ls
+from estimators.rivals.rank_ml import rank_ml
 from estimators.weighted_regression import wre
 
 __all__ = [

@@ -31,10 +31,10 @@ class Kernel:
 
 
 @overload
-def kernel(function: Function, /) -> Function: ...
+def jit(function: Function, /) -> Function: ...
 @overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, **options: Any) -> Any:
+def jit(**options: Any) -> Callable[[Function], Function]: ...
+def jit(function: Any = None, /, **options: Any) -> Any:
     """Compile a function with numba, which receives `options`. Division follows NumPy's rules.
 
     numba compiles once for each kind of argument, so pass writable, C-contiguous arrays.

@@ -7,7 +7,7 @@ from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Polyline
 from estimators.curves.empirical import EmpiricalCurve
 from estimators.curves.kolmogorov import KolmogorovCurve
-from estimators.curves.tracing import trace
+from estimators.curves.vertices import trace
 from estimators.samples import prepare
 
 SHRINK = 0.25  # an exact change of units, after which no knot or gap can overflow

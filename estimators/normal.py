@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 
 ROOT_TWO_PI = math.sqrt(2 * math.pi)
 UNDERFLOW = 37.5  # Φ(−z) leaves the normal floating-point numbers beyond this
@@ -31,7 +31,7 @@ def _tail_polynomial() -> np.ndarray:
 TAIL_SERIES = _tail_polynomial()
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@jit(fastmath={"contract"}, forceinline=True)
 def bell(z: float) -> float:
     """exp(−z²/2), and 0 where Φ(−|z|) underflows."""
     exponent = -0.5 * z * z
@@ -44,13 +44,13 @@ def bell(z: float) -> float:
     return 0.0 if abs(z) > UNDERFLOW else value * power_of_two
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@jit(fastmath={"contract"}, forceinline=True)
 def normal_pdf(z: float) -> float:
     """φ(z)."""
     return bell(z) * (1 / ROOT_TWO_PI)
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@jit(fastmath={"contract"}, forceinline=True)
 def normal_cdf(z: float) -> float:
     """Φ(z), within 1e-15, and within 2e-13 of its own size in the lower tail."""
     distance = UNDERFLOW if abs(z) > UNDERFLOW else abs(z)
@@ -65,7 +65,7 @@ def normal_cdf(z: float) -> float:
     return 1.0 - tail if z > 0 else tail
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def normal_quantile(p: float) -> float:
     """Φ⁻¹(p): Hastings' approximation, then two of Halley's steps."""
     tail = min(p, 1.0 - p)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import real_array
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import Curve
 from estimators.errors import EstimationError
 
@@ -136,7 +136,7 @@ def moments(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, sd
 
 
-@kernel(fastmath={"reassoc"})
+@jit(fastmath={"reassoc"})
 def _moments(scores: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> None:
     rows, size = scores.shape
     for row in range(rows):
@@ -150,7 +150,7 @@ def _moments(scores: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> None:
         sd[row] = math.sqrt((squares - total * (total / size)) / (size - 1))
 
 
-@kernel(fastmath=False)
+@jit(fastmath=False)
 def _difference(score: float, origin: float) -> float:
     """A subtraction that the compiler may not merge into the sums around it."""
     return score - origin

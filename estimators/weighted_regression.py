@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import BinormalCurve
 from estimators.normal import normal_cdf, normal_pdf, normal_quantile
 from estimators.samples import prepare
@@ -21,7 +21,7 @@ REASONS = {
 }
 
 
-class RegressionCurve(BinormalCurve):
+class WeightedRegressionCurve(BinormalCurve):
     """A fitted binormal curve with `covariance`, the asymptotic 2 × 2 covariance of (mu, sigma)."""
 
     row_fields: ClassVar[tuple[str, ...]] = ("mu", "sigma", "covariance")
@@ -32,7 +32,7 @@ class RegressionCurve(BinormalCurve):
 
 
 @blockwise
-def wre(x: ArrayLike, y: ArrayLike, *, steps: int = 1) -> RegressionCurve:
+def wre(x: ArrayLike, y: ArrayLike, *, steps: int = 1) -> WeightedRegressionCurve:
     """Weighted regression: a binormal curve by generalised least squares on the empirical curve's probits.
 
     It fits w = μ + σz, with z = Φ⁻¹(j/n) and w = Φ⁻¹(F̂(y₍ⱼ₎)), at cases that lie at least
@@ -48,10 +48,10 @@ def wre(x: ArrayLike, y: ArrayLike, *, steps: int = 1) -> RegressionCurve:
     _fit(*samples.sorted(), spacing, int(steps), lines, covariance, outcome)
     for code, reason in REASONS.items():
         samples.fail(outcome == code, reason)
-    return samples.finish(RegressionCurve(lines[:, 0], lines[:, 1], covariance / samples.n))
+    return samples.finish(WeightedRegressionCurve(lines[:, 0], lines[:, 1], covariance / samples.n))
 
 
-@kernel
+@jit
 def _fit(
     x: np.ndarray,
     y: np.ndarray,
@@ -80,7 +80,7 @@ def _fit(
         lines[row, 0], lines[row, 1] = mu, sigma
 
 
-@kernel
+@jit
 def _pick_points(x: np.ndarray, y: np.ndarray, spacing: int, z: np.ndarray, w: np.ndarray) -> int:
     """Fill z and w from sorted scores, and return the number of points."""
     m, n = len(x), len(y)
@@ -104,7 +104,7 @@ def _pick_points(x: np.ndarray, y: np.ndarray, spacing: int, z: np.ndarray, w: n
     return count
 
 
-@kernel
+@jit
 def _ordinary_fit(z: np.ndarray, w: np.ndarray) -> tuple[float, float]:
     z_mean = w_mean = spread = product = 0.0
     for i in range(len(z)):
@@ -116,7 +116,7 @@ def _ordinary_fit(z: np.ndarray, w: np.ndarray) -> tuple[float, float]:
     return w_mean - z_mean * product / spread, product / spread
 
 
-@kernel
+@jit
 def _weighted_fit(
     z: np.ndarray, w: np.ndarray, mu: float, sigma: float, size_ratio: float, covariance: np.ndarray
 ) -> tuple[float, float]:

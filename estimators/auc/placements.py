@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.errors import EstimationError
 from estimators.samples import prepare
 
@@ -40,7 +40,7 @@ def count_lower(scores: np.ndarray, *, among: np.ndarray) -> tuple[np.ndarray, n
     return below, up_to
 
 
-@kernel
+@jit
 def _count_lower(scores: np.ndarray, others: np.ndarray, below: np.ndarray, up_to: np.ndarray) -> None:
     size, other_size = scores.shape[1], others.shape[1]
     for row in range(len(scores)):

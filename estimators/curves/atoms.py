@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import ndtri
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 from estimators.normal import normal_cdf
 
@@ -68,7 +68,7 @@ class AtomCurve(Curve):
         return heights
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def _heights(
     shift: np.ndarray,
     slope: np.ndarray,
@@ -104,7 +104,7 @@ def _heights(
             heights[place, index] = rate + (twice / 2 * current - previous + series[row, panel, 0] / 2)
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def _expand(
     shift: np.ndarray, slope: np.ndarray, weight: np.ndarray, centre: float, series: np.ndarray
 ) -> int:
@@ -129,7 +129,7 @@ def _expand(
     return terms
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@jit(fastmath={"reassoc", "contract"})
 def _sum(shift: np.ndarray, slope: np.ndarray, weight: np.ndarray, t: float, z: float) -> float:
     total = 0.0
     for atom in range(len(weight)):

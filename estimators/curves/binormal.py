@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 from estimators.normal import normal_cdf
 
@@ -51,7 +51,7 @@ class BinormalCurve(Curve):
         return f"{type(self).__name__}(mu={self.mu:.6g}, sigma={self.sigma:.6g})"
 
 
-@kernel(fastmath=False)
+@jit(fastmath=False)
 def _heights(mu: np.ndarray, sigma: np.ndarray, probits: np.ndarray, heights: np.ndarray) -> None:
     for row in range(len(mu)):
         own = row if len(probits) > 1 else 0

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 from estimators.curves.polyline import ON_A_JUMP, Polyline, count_at_most
-from estimators.curves.tracing import trace
+from estimators.curves.vertices import trace
 
 
 class EmpiricalCurve(Polyline):
@@ -49,7 +49,7 @@ def _traced(block: EmpiricalCurve) -> Polyline:
     return trace(block.controls, block.cases, linear_controls=False, linear_cases=False)
 
 
-@kernel
+@jit
 def _heights(x: np.ndarray, y: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
     m, n = x.shape[1], y.shape[1]
     # Each rate has one control as its threshold, the same in every row. Neighbours often share it.
@@ -76,7 +76,7 @@ def _heights(x: np.ndarray, y: np.ndarray, t: np.ndarray, heights: np.ndarray) -
             _cross_ties(controls, cases, t, thresholds, query_of, values)
 
 
-@kernel
+@jit
 def _cross_ties(
     x: np.ndarray,
     y: np.ndarray,
@@ -96,7 +96,7 @@ def _cross_ties(
         heights[index] += slope * max(0.0, t[index] - start)
 
 
-@kernel
+@jit
 def _counts(scores: np.ndarray, score: float) -> tuple[int, int]:
     """How many of the sorted scores are below `score`, and how many are at most that."""
     below, up_to, span = 0, 0, len(scores)
@@ -108,7 +108,7 @@ def _counts(scores: np.ndarray, score: float) -> tuple[int, int]:
     return below + (scores[below] < score), up_to + (scores[up_to] <= score)
 
 
-@kernel
+@jit
 def _mann_whitney(x: np.ndarray, y: np.ndarray, areas: np.ndarray) -> None:
     m, n = x.shape[1], y.shape[1]
     for row in range(len(x)):

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import betainc, betaincinv, betaln
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 
 PIECES = 1024
@@ -55,7 +55,7 @@ def _tail_table(size: int) -> tuple[np.ndarray, np.ndarray, float]:
     return tails, slopes * spacing, float(spacing)
 
 
-@kernel
+@jit
 def _heights(
     mu: np.ndarray,
     scale: np.ndarray,

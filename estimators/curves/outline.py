@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 from estimators.curves.polyline import ON_A_JUMP, Polyline
 
@@ -49,7 +49,7 @@ def _outline(curves: Curve) -> Polyline:
     return Polyline.unchecked(fpr, tpr)
 
 
-@kernel
+@jit
 def _count_pieces(t: np.ndarray, heights: np.ndarray, pieces: np.ndarray) -> None:
     """The pieces that the segment from each vertex needs, judged by the curvature at its two ends.
 
@@ -75,7 +75,7 @@ def _count_pieces(t: np.ndarray, heights: np.ndarray, pieces: np.ndarray) -> Non
         needed[width - 1] = rates[width - 2] < 1
 
 
-@kernel
+@jit
 def _cut(
     t: np.ndarray, heights: np.ndarray, pieces: np.ndarray, rows: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

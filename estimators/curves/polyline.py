@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.base import Curve
 
 ON_A_JUMP = 1e-12  # a rate this near a jump counts as on it
@@ -71,7 +71,7 @@ def _completed(rates: np.ndarray, backwards: np.ndarray) -> np.ndarray:
     return np.concatenate([zero, rates, zero + 1], axis=-1)
 
 
-@kernel
+@jit
 def _heights(fpr: np.ndarray, tpr: np.ndarray, rows: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
     last, vertices = np.uint64(fpr.shape[1] - 1), np.empty(t.shape[1], np.uint64)
     for place in range(len(rows)):
@@ -84,7 +84,7 @@ def _heights(fpr: np.ndarray, tpr: np.ndarray, rows: np.ndarray, t: np.ndarray, 
             heights[place, index] = up[left] + (share if inside else 0.0) * (up[right] - up[left])
 
 
-@kernel
+@jit
 def count_at_most(ordered: np.ndarray, values: np.ndarray, margin: float, counts: np.ndarray) -> None:
     """Count the sorted numbers that are at most each value plus the margin.
 
@@ -102,7 +102,7 @@ def count_at_most(ordered: np.ndarray, values: np.ndarray, margin: float, counts
         counts[index] += np.uint64(ordered[counts[index]] <= values[index] + margin)
 
 
-@kernel
+@jit
 def _areas(fpr: np.ndarray, tpr: np.ndarray, up_to: float, areas: np.ndarray) -> None:
     for row in range(len(fpr)):
         total = 0.0

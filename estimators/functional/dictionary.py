@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtri, ndtr, ndtri
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.atoms import NODE_PROBITS
 from estimators.normal import normal_cdf
 
@@ -80,7 +80,7 @@ def _orthonormal_polynomials(count: int) -> tuple[np.ndarray, np.ndarray]:
     return polynomials, couplings
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def fill_atoms(
     shift: np.ndarray, slope: np.ndarray, rule: Rule, atoms: np.ndarray, scale: np.ndarray
 ) -> None:

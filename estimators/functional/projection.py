@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.functional.dictionary import ATOMS, Rule, fill_atoms
 from estimators.functional.vectors import add_multiple, combine_rows, dot
 
@@ -13,7 +13,7 @@ ROUNDING = 1e-16
 MOST_SWEEPS = 30
 
 
-@kernel
+@jit
 def project(
     rows: np.ndarray,
     rule: Rule,
@@ -46,7 +46,7 @@ def project(
             weight[row, atom] *= scale[atom]
 
 
-@kernel
+@jit
 def _factorise(atoms: np.ndarray, tolerance: float, factor: np.ndarray, remaining: np.ndarray) -> int:
     """Rows F with FᵀF ≈ AAᵀ, by pivoted Cholesky, and their number. Only the pivots' columns are formed."""
     size = len(atoms)
@@ -71,7 +71,7 @@ def _factorise(atoms: np.ndarray, tolerance: float, factor: np.ndarray, remainin
     return size
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def _orthogonalise(vectors: np.ndarray, squares: np.ndarray) -> float:
     """Rotate the rows into singular directions (Jacobi). Fills their squared lengths; gives the largest."""
     largest = 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.functional.dictionary import ATOMS, Rule, fill_atoms
 from estimators.functional.vectors import add_multiple, combine_rows, dot
 
@@ -14,7 +14,7 @@ ROUNDING = 1e-14  # of a product of unit vectors
 SLACK = 1 + 1e-9
 
 
-@kernel
+@jit
 def pursue(
     rows: np.ndarray,
     rule: Rule,
@@ -39,7 +39,7 @@ def pursue(
         counts[row] = count
 
 
-@kernel
+@jit
 def least_l1(atoms: np.ndarray, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray) -> int:
     """The ξ of least ℓ¹ norm with ‖target − Aξ‖ ≤ radius. Fills in its atoms and values, and counts them.
 
@@ -82,7 +82,7 @@ def least_l1(atoms: np.ndarray, target: np.ndarray, radius: float, active: np.nd
     return NOT_CONVERGED
 
 
-@kernel
+@jit
 def _optimum(
     target: np.ndarray,
     radius: float,
@@ -113,7 +113,7 @@ def _optimum(
     return penalty
 
 
-@kernel
+@jit
 def _largest_in_size(values: np.ndarray) -> int:
     """The first index of the largest |value|. Sizes have the order of their bits, and integers vectorise."""
     largest, first = 0, len(values)
@@ -125,7 +125,7 @@ def _largest_in_size(values: np.ndarray) -> int:
     return first
 
 
-@kernel
+@jit
 def _factor(atoms: np.ndarray, atom: int, q: np.ndarray, r: np.ndarray, place: int) -> None:
     """Make the atom column `place` of A = QR. Row k of `q` and of `r` holds column k of Q and of R."""
     vector, column = q[place], r[place]
@@ -142,7 +142,7 @@ def _factor(atoms: np.ndarray, atom: int, q: np.ndarray, r: np.ndarray, place: i
         vector[point] /= length
 
 
-@kernel
+@jit
 def _solve(r: np.ndarray, values: np.ndarray) -> None:
     """Multiply `values` by R⁻¹."""
     for place in range(len(values) - 1, -1, -1):
@@ -151,7 +151,7 @@ def _solve(r: np.ndarray, values: np.ndarray) -> None:
         values[place] /= r[place, place]
 
 
-@kernel
+@jit
 def _refit_largest(
     atoms: np.ndarray, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray
 ) -> int:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 
 
-@kernel(fastmath={"reassoc", "contract"}, forceinline=True)
+@jit(fastmath={"reassoc", "contract"}, forceinline=True)
 def dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for index in range(len(a)):
@@ -13,13 +13,13 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@jit(fastmath={"contract"}, forceinline=True)
 def add_multiple(total: np.ndarray, factor: float, vector: np.ndarray) -> None:
     for index in range(len(total)):
         total[index] += factor * vector[index]
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def combine_rows(factors: np.ndarray, matrix: np.ndarray, total: np.ndarray) -> None:
     """total = factors @ matrix, for a number of rows that four divides."""
     for index in range(len(total)):

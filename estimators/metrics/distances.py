@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import Curve, as_curve
 from estimators.curves.function import true_curve
 from estimators.curves.outline import outline
@@ -51,7 +51,7 @@ def _gaps(estimate: Callable[..., Any], truth: Callable[..., Any], wanted: int, 
     return as_curve(estimate).per_row(gaps)
 
 
-@kernel
+@jit
 def _compare(
     fpr: np.ndarray,
     tpr: np.ndarray,
@@ -88,7 +88,7 @@ def _compare(
         found[LARGEST_GAP, row], found[SQUARED_GAP, row] = largest, squares / 3
 
 
-@kernel
+@jit
 def _segments(
     fpr: np.ndarray, tpr: np.ndarray, turn: float, u: np.ndarray, v: np.ndarray, slope: np.ndarray
 ) -> np.uint64:

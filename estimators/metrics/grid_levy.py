@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import Curve, as_curve
 from estimators.curves.function import true_curve
 
@@ -43,7 +43,7 @@ def _turned(truth: Curve) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return u, (heights - GRID)[order], first
 
 
-@kernel(fastmath={"contract"})
+@jit(fastmath={"contract"})
 def _distances(
     t: np.ndarray,
     heights: np.ndarray,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 
 
-@kernel
+@jit
 def count_runs(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> int:
     """Write the controls (row 0) and cases (row 1) in each run of two sorted samples; return how many runs.
 

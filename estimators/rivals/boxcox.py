@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import BinormalCurve
 from estimators.samples import prepare
 
@@ -54,7 +54,7 @@ def _positive_logs(scores: np.ndarray) -> np.ndarray:
     return np.log(scores)
 
 
-@kernel
+@jit
 def _fit_powers(logs: np.ndarray, m: int, limits: np.ndarray, powers: np.ndarray) -> None:
     """Newton's method within a bracket. The likelihood is concave in the power, so it has one maximum."""
     for row in range(len(logs)):
@@ -78,7 +78,7 @@ def _fit_powers(logs: np.ndarray, m: int, limits: np.ndarray, powers: np.ndarray
         powers[row] = power
 
 
-@kernel
+@jit
 def _log_variance_derivatives(logs: np.ndarray, power: float) -> tuple[float, float]:
     """Two derivatives in λ of (k/2) log var((exp(λu) − 1)/λ), for the k logs u less their mean.
 
@@ -100,7 +100,7 @@ def _log_variance_derivatives(logs: np.ndarray, power: float) -> tuple[float, fl
     return size * slope, size * ((sum11_02 - (sum1 * sum1 + sum0 * sum2) / size) / squares - 2 * slope**2)
 
 
-@kernel(forceinline=True)
+@jit(forceinline=True)
 def _exprel_derivatives(a: float) -> tuple[float, float, float]:
     """(eᵃ − 1)/a and its first two derivatives, by series where the closed forms cancel."""
     if abs(a) < 0.02:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves.polyline import Polyline
 
 
@@ -19,7 +19,7 @@ def trace(controls: np.ndarray, cases: np.ndarray, *, linear_controls: bool, lin
     return Polyline.unchecked(fpr, tpr)
 
 
-@kernel
+@jit
 def _trace(
     x: np.ndarray, y: np.ndarray, linear_x: int, linear_y: int, fpr: np.ndarray, tpr: np.ndarray
 ) -> None:
@@ -45,7 +45,7 @@ def _trace(
             i, j, last_x, last_y = x_left, y_left, x_from, y_from
 
 
-@kernel(forceinline=True)
+@jit(forceinline=True)
 def _masses(
     count: int, up_to: int, below: int, linear: int, lower: float, score: float, upper: float
 ) -> tuple[float, float]:

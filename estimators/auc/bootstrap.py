@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from estimators.auc.intervals import estimates_auc, tail_share, widened
 from estimators.auc.placements import count_lower
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.samples import prepare
 
 Seed = np.random.Generator | int | None
@@ -57,7 +57,7 @@ def _seeds(rng: Seed | Sequence[Seed], rows: int) -> np.ndarray:
     return np.array(seeds, dtype=np.uint64)
 
 
-@kernel
+@jit
 def _resample(below: np.ndarray, up_to: np.ndarray, m: int, seeds: np.ndarray, wins: np.ndarray) -> None:
     """Twice the pairs that cases win in each resample, from counts of the sorted controls: no sorting."""
     n = below.shape[1]
@@ -81,7 +81,7 @@ def _resample(below: np.ndarray, up_to: np.ndarray, m: int, seeds: np.ndarray, w
             wins[row, resample] = total
 
 
-@kernel(forceinline=True)
+@jit(forceinline=True)
 def _pick(state: np.uint64, size: int, picks: np.ndarray) -> np.uint64:
     """Draw `size` positions below `size` with SplitMix64, and return its next state.
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from estimators.auc.placements import count_lower
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import Curve
 from estimators.samples import prepare
 
@@ -56,7 +56,7 @@ def bayes_bootstrap(x: ArrayLike, y: ArrayLike) -> BernsteinCurve:
     return samples.finish(BernsteinCurve(coefficients))
 
 
-@kernel
+@jit
 def _share_of_cases_reached(below: np.ndarray, up_to: np.ndarray, shares: np.ndarray) -> None:
     """For k = 0 … m − 1, the expected share of cases that have at most k controls above them."""
     m, n = shares.shape[1], below.shape[1]
@@ -81,14 +81,14 @@ def _binomial_means(coefficients: np.ndarray, t: np.ndarray) -> np.ndarray:
     return means
 
 
-@kernel
+@jit
 def _evaluate_rows(coefficients: np.ndarray, rows: np.ndarray, t: np.ndarray, means: np.ndarray) -> None:
     weights = np.empty(coefficients.shape[1])
     for place, row in enumerate(rows):
         _evaluate(coefficients[row : row + 1], t[place], weights, means[place : place + 1])
 
 
-@kernel
+@jit
 def _evaluate(coefficients: np.ndarray, t: np.ndarray, weights: np.ndarray, means: np.ndarray) -> None:
     """All rows share a rate's binomial weights, of which about √d matter."""
     degree = len(weights) - 1
@@ -111,7 +111,7 @@ def _evaluate(coefficients: np.ndarray, t: np.ndarray, weights: np.ndarray, mean
             means[row, index] = min(_dot(weights, coefficients, row, first, last + 1) / total, 1.0)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@jit(fastmath={"reassoc", "contract"})
 def _dot(weights: np.ndarray, coefficients: np.ndarray, row: int, start: int, stop: int) -> float:
     total = 0.0
     for k in range(np.uint64(start), np.uint64(stop)):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.blocks import blockwise
-from estimators.compiled import kernel
+from estimators.compiled import jit
 from estimators.curves import BinormalCurve
 from estimators.normal import normal_cdf, normal_pdf, normal_quantile
 from estimators.rivals.runs import count_runs
@@ -43,7 +43,7 @@ def _share_inside(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     return ((scores > others[:, :1]) & (scores < others[:, -1:])).mean(axis=1)
 
 
-@kernel
+@jit
 def _fit_rows(
     x: np.ndarray,
     y: np.ndarray,
@@ -61,7 +61,7 @@ def _fit_rows(
         mu[row], sigma[row] = (-a, b) if narrow_cases[row] else (a / b, 1 / b)
 
 
-@kernel
+@jit
 def _maximise(counts: np.ndarray, runs: int, size: int) -> tuple[float, float]:
     """Newton's method from the diagonal curve, halving any step that does not raise the likelihood."""
     cuts, trial, steps = np.empty(runs + 1), np.empty(runs + 1), np.empty(runs + 1)
@@ -93,7 +93,7 @@ def _maximise(counts: np.ndarray, runs: int, size: int) -> tuple[float, float]:
     return math.nan, math.nan
 
 
-@kernel
+@jit
 def _log_likelihood(counts: np.ndarray, cuts: np.ndarray, a: float, b: float, laws: np.ndarray) -> float:
     """Also leaves in `laws` each group's probit and density at each cut, and its chance of each run."""
     total = 0.0
@@ -114,7 +114,7 @@ def _log_likelihood(counts: np.ndarray, cuts: np.ndarray, a: float, b: float, la
     return total
 
 
-@kernel
+@jit
 def _newton_step(
     counts: np.ndarray, cuts: np.ndarray, b: float, laws: np.ndarray, system: np.ndarray, steps: np.ndarray
 ) -> tuple[float, float, float]:
@@ -148,7 +148,7 @@ def _newton_step(
     return a_step, b_step, gain + in_a * a_step + in_b * b_step
 
 
-@kernel
+@jit
 def _assemble(
     counts: np.ndarray, cuts: np.ndarray, b: float, laws: np.ndarray, system: np.ndarray
 ) -> tuple[float, float, float, float, float]:
