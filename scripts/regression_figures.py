@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import load_diabetes
 
-from simstudy.datafile.screening.paper_figures import orders_figure, real_data_figure, residuals_figure
 from simstudy.report.plots.style import save
+from simstudy.roc.screening.paper_figures import orders_figure, real_data_figure, residuals_figure
 
 SEED = 0
 OBJECTS = 100

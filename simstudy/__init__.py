@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from estimators.blocks import blockwise
     from simstudy.api import load, replay, run
     from simstudy.checking.verdict import check
-    from simstudy.datafile import fit, screen
     from simstudy.errors import SimstudyError
     from simstudy.report import plots
+    from simstudy.roc.fitting.analysis import fit
+    from simstudy.roc.screening.analysis import screen
     from simstudy.summarise.results import Results
     from simstudy.summarise.table import summarize
 
@@ -38,11 +39,11 @@ _HOMES = {
     "SimstudyError": "simstudy.errors",
     "blockwise": "estimators.blocks",
     "check": "simstudy.checking.verdict",
-    "fit": "simstudy.datafile",
+    "fit": "simstudy.roc.fitting.analysis",
     "load": "simstudy.api",
     "replay": "simstudy.api",
     "run": "simstudy.api",
-    "screen": "simstudy.datafile",
+    "screen": "simstudy.roc.screening.analysis",
     "summarize": "simstudy.summarise.table",
 }
 

@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 import estimators
 from scripts.benchmark.peers import GRID
 from scripts.benchmark.timing import Row, figure, timed
+from simstudy import screen
 from simstudy.config import catalog
-from simstudy.datafile import screen
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.options import parameters_of
 from simstudy.plan.targets import builtin

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from simstudy.clash import require_our_estimators
-from simstudy.cli import author_commands, data_commands, study_commands
+from simstudy.cli import author_commands, fit_command, screen_command, study_commands
 from simstudy.errors import ConfigError, RunError, SimstudyError, suggest
 
 
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (study_commands, author_commands, data_commands):
+    for module in (study_commands, author_commands, fit_command, screen_command):
         module.add_commands(commands)
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from simstudy.datafile.reading.labels import groups
-from simstudy.datafile.reading.numbers import numbers
-from simstudy.datafile.reading.source import read_table
-from simstudy.datafile.reading.table import ReadOptions
+from simstudy.datafile.labels import groups
+from simstudy.datafile.numbers import numbers
+from simstudy.datafile.source import read_table
+from simstudy.datafile.table import ReadOptions
 from simstudy.errors import DataError
 
 CLEAN = "score,label\n-0.5,well\n1234.5,ill\n2,well\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from simstudy.datafile.reading.table import folded, position
+from simstudy.datafile.table import folded, position
 from simstudy.errors import DataError
 
 HEAD_ROWS = 100

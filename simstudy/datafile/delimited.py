@@ -13,16 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from simstudy.datafile.reading.header import HEAD_ROWS, Rows, find_header
-from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
-from simstudy.datafile.reading.table import Column, ReadOptions, Table
+from simstudy.datafile.header import HEAD_ROWS, Rows, find_header
+from simstudy.datafile.numbers import implied_decimal, point_unless_grouping
+from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
 from simstudy.errors import DataError, counted
 
 DELIMITERS = (",", ";", "\t", "|")
 BLOCK_BYTES = 2**24
 
 
-def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
+def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> DataTable:
     with _open(path, options.encoding) as file:
         lines = list(itertools.islice(file, (options.header_row or 0) + 2 * HEAD_ROWS))
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
@@ -34,13 +34,15 @@ def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> T
     header, lines_above = readings[delimiter][index]
     body = [cells for cells in heads[delimiter][index + 1 :] if "".join(cells).strip()]
     if not body:
-        return Table(path.name, [])
+        return DataTable(path.name, [])
     quoted = "".join(lines[lines_above:]).lstrip().startswith('"')
     names = _names([name.strip() for name in header], body, delimiter, quoted, path.name)
     cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
     decimal = options.decimal or implied_decimal(body, usual=lambda: _usual_decimal(cells, delimiter))
     columns = zip(names, cells, strict=True)
-    return Table(path.name, [Column(*column, rows, decimal, bool(options.decimal)) for column in columns])
+    return DataTable(
+        path.name, [DataColumn(*column, rows, decimal, bool(options.decimal)) for column in columns]
+    )
 
 
 def _parse(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:

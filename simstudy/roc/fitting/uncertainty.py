@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from estimators import Curve
-from simstudy.datafile.drawing import Vertices, landmarks
-from simstudy.datafile.fitting.empirical import Sample
+from simstudy.roc.drawing import Vertices, landmarks
+from simstudy.roc.fitting.empirical import Sample
 
 SEED = 0
 RESAMPLES = 400

@@ -8,10 +8,10 @@ from scipy.special import ndtr
 
 import estimators
 from estimators import Curve, EstimationError, Polyline
-from simstudy.datafile.drawing import Vertices, thinned
-from simstudy.datafile.fitting.empirical import Sample
-from simstudy.datafile.fitting.uncertainty import Band, Bootstrap
 from simstudy.errors import DataError, suggest
+from simstudy.roc.drawing import Vertices, thinned
+from simstudy.roc.fitting.empirical import Sample
+from simstudy.roc.fitting.uncertainty import Band, Bootstrap
 
 EMPIRICAL = "EE2"
 SMOOTH = (

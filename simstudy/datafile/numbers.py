@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simstudy.datafile.reading.table import Column, is_text
+from simstudy.datafile.table import DataColumn, is_text
 from simstudy.errors import DataError
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
@@ -26,7 +26,7 @@ NUMBER = {
 class NotNumbers(DataError):
     """A column that cannot be read as numbers. `reason` says why, for a list of skipped columns."""
 
-    def __init__(self, column: Column, fault: str, remedy: str = "", *, reason: str = "") -> None:
+    def __init__(self, column: DataColumn, fault: str, remedy: str = "", *, reason: str = "") -> None:
         super().__init__(f"Column {column.name!r}: {fault}. {remedy}".strip())
         self.reason = reason or fault
 
@@ -49,7 +49,7 @@ def point_unless_grouping(columns: Iterable[pa.ChunkedArray]) -> str | None:
     return "."
 
 
-def numbers(column: Column) -> np.ndarray:
+def numbers(column: DataColumn) -> np.ndarray:
     """The column as floats. True and false are 1 and 0; any other text is an error that names its row."""
     cells = column.cells
     if column.stored is not None:
@@ -84,7 +84,7 @@ def _plain(text: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None
         return None
 
 
-def _from_text(column: Column) -> pa.ChunkedArray:
+def _from_text(column: DataColumn) -> pa.ChunkedArray:
     text = pc.ascii_lower(pc.utf8_trim(column.cells, PADDING))
     text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
     if (plain := _plain(text, column.decimal)) is not None:
@@ -97,7 +97,7 @@ def _from_text(column: Column) -> pa.ChunkedArray:
     return pc.replace_substring(bare, mark, ".").cast(pa.float64())
 
 
-def _decimal_mark(column: Column, text: pa.ChunkedArray) -> str:
+def _decimal_mark(column: DataColumn, text: pa.ChunkedArray) -> str:
     """The one mark with which every cell is a number."""
     marks = [column.decimal] if column.decimal and column.decimal_given else list(NUMBER)
     misfit = {mark: ~_matches(text, NUMBER[mark], missing=True) for mark in marks}

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simstudy.datafile.drawing import Vertices
-from simstudy.datafile.output import write_files
-from simstudy.datafile.p_values import p_text
-from simstudy.datafile.printing import aligned, dropped_text, figure_text, joined
-from simstudy.datafile.screening.plots import plot_errors, plot_features
-from simstudy.datafile.screening.prediction import Errors
 from simstudy.errors import counted
+from simstudy.roc.drawing import Vertices
+from simstudy.roc.output import write_files
+from simstudy.roc.p_values import p_text
+from simstudy.roc.printing import aligned, dropped_text, figure_text, joined
+from simstudy.roc.screening.plots import plot_errors, plot_features
+from simstudy.roc.screening.prediction import Errors
 
 PRINTED_FEATURES = 50
 

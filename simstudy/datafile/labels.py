@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simstudy.datafile.reading.numbers import MISSING, PADDING
-from simstudy.datafile.reading.table import Column, folded
+from simstudy.datafile.numbers import MISSING, PADDING
+from simstudy.datafile.table import DataColumn, folded
 from simstudy.errors import DataError, suggest
 
 CONVENTIONS = (("0", "1"), ("false", "true"))
@@ -25,7 +25,7 @@ class Groups:
     is_case: np.ndarray
 
 
-def groups(column: Column, positive: object | None) -> Groups:
+def groups(column: DataColumn, positive: object | None) -> Groups:
     try:
         text = column.cells.cast(pa.string()).fill_null("")
     except pa.ArrowException:
@@ -79,7 +79,7 @@ def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:
     return case
 
 
-def _too_many(column: Column, spelling: dict[str, str], masks: dict[str, np.ndarray]) -> str:
+def _too_many(column: DataColumn, spelling: dict[str, str], masks: dict[str, np.ndarray]) -> str:
     keys = sorted(masks, key=lambda key: -masks[key].sum())
     listed = ", ".join(repr(spelling[key][:40]) for key in keys[:LISTED]) + ", …" * (len(keys) > LISTED)
     return (

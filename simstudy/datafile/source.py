@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from simstudy.datafile.reading.delimited import read_delimited
-from simstudy.datafile.reading.table import Column, ReadOptions, Table, position
-from simstudy.datafile.reading.workbook import read_workbook
+from simstudy.datafile.delimited import read_delimited
+from simstudy.datafile.table import DataColumn, DataTable, ReadOptions, position
+from simstudy.datafile.workbook import read_workbook
 from simstudy.errors import DataError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -25,7 +25,7 @@ def path_of(source: Source) -> Path | None:
     return None if isinstance(source, pd.DataFrame) else Path(source).expanduser().absolute()
 
 
-def read_table(source: Source, wanted: Sequence[str], options: ReadOptions, *, others: bool) -> Table:
+def read_table(source: Source, wanted: Sequence[str], options: ReadOptions, *, others: bool) -> DataTable:
     """A table that has the `wanted` columns, and for certain the rest if `others` is true."""
     if isinstance(source, pd.DataFrame):
         names = [str(name) for name in source.columns]
@@ -54,7 +54,7 @@ def read_table(source: Source, wanted: Sequence[str], options: ReadOptions, *, o
         raise DataError(f"{path.name} cannot be read: {error}") from None
 
 
-def _read_parquet(path: Path, wanted: Sequence[str] | None, options: ReadOptions) -> Table:
+def _read_parquet(path: Path, wanted: Sequence[str] | None, options: ReadOptions) -> DataTable:
     with pyarrow.parquet.ParquetFile(path) as file:
         names = file.schema_arrow.names
         table = file.read(wanted and list({names[position(name, names, path.name)] for name in wanted}))
@@ -70,7 +70,7 @@ def _from_pandas(series: pd.Series) -> pa.ChunkedArray:
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
-def _typed(source: str, names: list[str], arrays: list[pa.ChunkedArray], options: ReadOptions) -> Table:
+def _typed(source: str, names: list[str], arrays: list[pa.ChunkedArray], options: ReadOptions) -> DataTable:
     rows, columns = np.arange(len(arrays[0]) if arrays else 0) + 1, []
     for name, cells in zip(names, arrays, strict=True):
         if pa.types.is_dictionary(cells.type):
@@ -79,5 +79,5 @@ def _typed(source: str, names: list[str], arrays: list[pa.ChunkedArray], options
             )
         if pa.types.is_string_view(cells.type):
             cells = cells.cast(pa.large_string())
-        columns.append(Column(name.strip(), cells, rows, options.decimal or ".", bool(options.decimal)))
-    return Table(source, columns)
+        columns.append(DataColumn(name.strip(), cells, rows, options.decimal or ".", bool(options.decimal)))
+    return DataTable(source, columns)

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simstudy.datafile.drawing import Vertices
-from simstudy.datafile.fitting.plots import plot_fits, plot_scores
-from simstudy.datafile.output import write_files
-from simstudy.datafile.p_values import p_text
-from simstudy.datafile.printing import aligned, dropped_text, figure_text, interval_text, joined
 from simstudy.errors import counted
+from simstudy.roc.drawing import Vertices
+from simstudy.roc.fitting.plots import plot_fits, plot_scores
+from simstudy.roc.output import write_files
+from simstudy.roc.p_values import p_text
+from simstudy.roc.printing import aligned, dropped_text, figure_text, interval_text, joined
 
 PRINTED_CUTOFFS = 5
 
@@ -26,6 +26,7 @@ class Fit:
 
     source: str
     path: Path | None
+    notes: tuple[str, ...]
     labels: tuple[str, str]
     table: pd.DataFrame
     cutoffs: pd.DataFrame
@@ -49,7 +50,11 @@ class Fit:
         sizes = (
             f"{counted(first.controls, 'control')} ({control}) and {counted(first.cases, 'case')} ({case})"
         )
-        lines = [f"{self.source}: {sizes}.", *[dropped_text(first.dropped)] * bool(first.dropped)]
+        lines = [
+            f"{self.source}: {sizes}.",
+            *self.notes,
+            *[dropped_text(first.dropped)] * bool(first.dropped),
+        ]
         interval = f"{100 * first.level:g}% interval"
         for score, rows in self.table.groupby("score", sort=False):
             empirical, *smooth = rows.itertuples()

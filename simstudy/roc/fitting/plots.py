@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.datafile.drawing import Vertices, short, unit_square
-from simstudy.datafile.fitting.curves import EMPIRICAL, SMOOTH
 from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
+from simstudy.roc.drawing import Vertices, short, unit_square
+from simstudy.roc.fitting.curves import EMPIRICAL, SMOOTH
 
 EMPIRICAL_STROKE: dict[str, Any] = {"color": "0.72", "linewidth": 4, "zorder": 1.5}
 CUTOFF_POINTS: dict[str, Any] = {

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from estimators import regression
-from simstudy.datafile.drawing import GUIDE
-from simstudy.datafile.screening.plots import bridge_axes, roc_axes, rroc_axes
 from simstudy.report.plots.style import Plot, looks, theme
+from simstudy.roc.drawing import GUIDE
+from simstudy.roc.screening.plots import bridge_axes, roc_axes, rroc_axes
 
 
 @theme()

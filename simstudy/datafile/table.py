@@ -17,6 +17,8 @@ ONE_AT_A_TIME = "Name one column at a time; fit's --score may be repeated."
 class ReadOptions:
     """What a file may leave open. Rows are numbered from 1, as in a spreadsheet."""
 
+    order: str | Sequence[str] | None = None
+    count: str | None = None
     sheet: str | None = None
     header_row: int | None = None
     delimiter: str | None = None
@@ -33,7 +35,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Column:
+class DataColumn:
     """One column's cells, with each one's row number in the file.
 
     `decimal` is the mark that the rest of the file implies, if any; `decimal_given` if the user stated it.
@@ -54,9 +56,12 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
+    """A file's columns. `notes` are sentences for the user, on rows left out and values recoded."""
+
     source: str
-    columns: list[Column]
+    columns: list[DataColumn]
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not len(self):
@@ -65,7 +70,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].rows) if self.columns else 0
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> DataColumn:
         return self.columns[position(name, [column.name for column in self.columns], self.source)]
 
 

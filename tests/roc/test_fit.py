@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from simstudy.datafile import fit
+from simstudy import fit
 from simstudy.errors import DataError
 
 MOMENT_FITS = ["EE1", "EE5", "FE", "SFE", "kernel", "boxcox"]

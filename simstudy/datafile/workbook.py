@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
-from simstudy.datafile.reading.header import HEAD_ROWS, find_header
-from simstudy.datafile.reading.numbers import implied_decimal, point_unless_grouping
-from simstudy.datafile.reading.table import Column, ReadOptions, Table, folded
+from simstudy.datafile.header import HEAD_ROWS, find_header
+from simstudy.datafile.numbers import implied_decimal, point_unless_grouping
+from simstudy.datafile.table import DataColumn, DataTable, ReadOptions, folded
 from simstudy.errors import DataError, suggest
 
 
-def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Table:
+def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> DataTable:
     """The one sheet that has the `wanted` columns. The table's `source` names it."""
     try:
         with CalamineWorkbook.from_path(path) as book:
@@ -36,11 +36,11 @@ def read_workbook(path: Path, wanted: Sequence[str], options: ReadOptions) -> Ta
         texts, usual=lambda: point_unless_grouping(cells for cells, _ in arrays)
     )
     columns = [
-        Column(title.strip(), cells, rows, decimal, bool(options.decimal), stored)
+        DataColumn(title.strip(), cells, rows, decimal, bool(options.decimal), stored)
         for title, (cells, stored) in zip(heads[name][index], arrays, strict=False)
     ]
     source = f"{path.name}, sheet {name!r}" if len(book.sheet_names) > 1 else path.name
-    return Table(source, columns)
+    return DataTable(source, columns)
 
 
 def _chosen(names: list[str], sheet: str | None, path: Path) -> list[str]:

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from estimators import EstimationError, regression
-from simstudy.datafile.drawing import Vertices, thinned
-from simstudy.datafile.p_values import p_columns
-from simstudy.datafile.reading.numbers import NotNumbers, numbers
-from simstudy.datafile.reading.source import Source, path_of, read_table
-from simstudy.datafile.reading.table import Column, ReadOptions, Table
-from simstudy.datafile.screening.prediction import assess
-from simstudy.datafile.screening.result import Screening
+from simstudy.datafile.numbers import NotNumbers, numbers
+from simstudy.datafile.source import Source, path_of, read_table
+from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
 from simstudy.errors import DataError
+from simstudy.roc.drawing import Vertices, thinned
+from simstudy.roc.p_values import p_columns
+from simstudy.roc.screening.prediction import assess
+from simstudy.roc.screening.result import Screening
 
 MOST_THREADS = 8  # each holds a dozen arrays as long as the table
 COLUMNS = ["feature", "roc_r", "roc_q", "cpa", "height", "p_value", "p_holm", "log10_p", "log10_p_holm"]
@@ -74,7 +74,7 @@ def screen(
     return result
 
 
-def _features(table: Table, target: Column) -> tuple[list[Column], dict[str, str]]:
+def _features(table: DataTable, target: DataColumn) -> tuple[list[DataColumn], dict[str, str]]:
     """The named columns, and those without a name, which are row labels as a rule."""
     for name, count in Counter(column.name for column in table.columns).items():
         if name and count > 1:
@@ -88,7 +88,7 @@ def _features(table: Table, target: Column) -> tuple[list[Column], dict[str, str
 
 
 def _measure(
-    feature: Column, target: regression.Target, known: np.ndarray
+    feature: DataColumn, target: regression.Target, known: np.ndarray
 ) -> tuple[dict[str, Any], dict[str, Vertices]] | str:
     """A feature's row of the table and its curves, or the reason why it has none."""
     try:

@@ -3,9 +3,9 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.datafile.drawing import GUIDE, Vertices, short, unit_square
-from simstudy.datafile.screening.prediction import Errors
 from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
+from simstudy.roc.drawing import GUIDE, Vertices, short, unit_square
+from simstudy.roc.screening.prediction import Errors
 
 LEGEND_COLUMNS = 3
 

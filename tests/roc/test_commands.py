@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from simstudy.cli.main import main
-from simstudy.datafile.output import write_files
 from simstudy.errors import FolderError
+from simstudy.roc.output import write_files
 
 TABLE = pd.DataFrame({"a": [1]})
 

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import log_ndtr, ndtri
 
 import estimators
-from simstudy.datafile.p_values import p_columns
+from simstudy.roc.p_values import p_columns
 
 
 class Sample:

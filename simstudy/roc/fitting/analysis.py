@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.datafile.fitting.curves import chosen, fit_curves
-from simstudy.datafile.fitting.empirical import Sample, comparisons
-from simstudy.datafile.fitting.result import Fit
-from simstudy.datafile.reading.labels import Groups, groups
-from simstudy.datafile.reading.numbers import numbers
-from simstudy.datafile.reading.source import Source, path_of, read_table
-from simstudy.datafile.reading.table import Column, ReadOptions
+from simstudy.datafile.labels import Groups, groups
+from simstudy.datafile.numbers import numbers
+from simstudy.datafile.source import Source, path_of, read_table
+from simstudy.datafile.table import DataColumn, ReadOptions
 from simstudy.errors import DataError
+from simstudy.roc.fitting.curves import chosen, fit_curves
+from simstudy.roc.fitting.empirical import Sample, comparisons
+from simstudy.roc.fitting.result import Fit
 
 SIGNS = {"higher": 1, "lower": -1}
 COLUMNS = [
@@ -73,6 +73,7 @@ def fit(
     result = Fit(
         source=table.source,
         path=path_of(data),
+        notes=table.notes,
         labels=(split.control, split.case),
         table=frame.assign(level=level, max_fpr=max_fpr, controls=m, cases=n, dropped=len(table) - m - n),
         cutoffs=cutoffs.reset_index("score").reset_index(drop=True),
@@ -101,14 +102,14 @@ def _signs(directions: list[str], scores: int) -> list[int]:
     return [SIGNS[direction] for direction in directions] * (scores // len(directions))
 
 
-def _require_distinct(columns: list[Column]) -> None:
+def _require_distinct(columns: list[DataColumn]) -> None:
     names = [column.name for column in columns]
     for name in names:
         if names.count(name) > 1:
             raise DataError(f"Column {name!r} is named twice among --score and --label.")
 
 
-def _complete(split: Groups, columns: list[Column], values: list[np.ndarray]) -> list[np.ndarray]:
+def _complete(split: Groups, columns: list[DataColumn], values: list[np.ndarray]) -> list[np.ndarray]:
     """The masks of the controls and of the cases that have every score."""
     masks = []
     for group, label, mask in (

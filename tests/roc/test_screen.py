@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from estimators import regression
-from simstudy.datafile import screen
-from simstudy.datafile.p_values import holm, p_text
+from simstudy import screen
 from simstudy.errors import DataError
+from simstudy.roc.p_values import holm, p_text
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from estimators import regression
-from simstudy.datafile.drawing import Vertices, thinned
-from simstudy.datafile.reading.numbers import numbers
-from simstudy.datafile.reading.table import Column
+from simstudy.datafile.numbers import numbers
+from simstudy.datafile.table import DataColumn
 from simstudy.errors import DataError
+from simstudy.roc.drawing import Vertices, thinned
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Errors:
     bridge: Vertices | None
 
 
-def assess(target: Column, y: np.ndarray, column: Column) -> Errors:
+def assess(target: DataColumn, y: np.ndarray, column: DataColumn) -> Errors:
     if column is target:
         raise DataError(f"--prediction and --target both name column {column.name!r}.")
     prediction = numbers(column)

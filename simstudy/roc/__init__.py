@@ -1,0 +1,1 @@
+"""What is particular to ROC curves and regression. The engine imports none of it."""
