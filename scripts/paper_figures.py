@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 import simstudy
-from simstudy.report.write import paper_pictures, write_pictures
+from simstudy.report.write import numbered_pictures, write_pictures
+from simstudy.roc.exhibits.paper_figures import paper_figures
 
 
 def main() -> None:
@@ -14,7 +15,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="default: the folder's figures/")
     arguments = parser.parse_args()
     try:
-        pictures = list(paper_pictures(simstudy.load(arguments.folder)))
+        pictures = list(numbered_pictures(paper_figures(simstudy.load(arguments.folder))))
     except simstudy.SimstudyError as error:
         sys.exit(str(error))
     if not pictures:

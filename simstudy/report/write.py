@@ -1,10 +1,11 @@
 """Writes a run's figures/ and report.html."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from simstudy.errors import DataError
 from simstudy.report.choice import choose_plots, leading_views
+from simstudy.report.exhibits import NumberedFigure, exhibit_figures
 from simstudy.report.html.page import Picture, page
 from simstudy.report.plots.style import PRINT_DPI, SCREEN_DPI, render
 from simstudy.report.text import file_stem
@@ -15,7 +16,7 @@ from simstudy.summarise.results import Results
 def write_report(results: Results) -> list[Path]:
     """Draw the plots that suit the study, each once, and write the report. Returns the files written."""
     folder, views = results.run.folder, leading_views(results)
-    pictures = list(paper_pictures(results)) if results.run.manifest.exhibits == "paper" else []
+    pictures = list(numbered_pictures(exhibit_figures(results)))
     for choice in choose_plots(results, views):
         stem = file_stem(choice.name)
         if any(picture.stem == stem for picture in pictures):
@@ -29,11 +30,8 @@ def write_report(results: Results) -> list[Path]:
     return [*paths, _write(page(results, views, pictures).encode(), folder / "report.html")]
 
 
-def paper_pictures(results: Results) -> Iterator[Picture]:
-    # Only these figures need seaborn, which is slow to import.
-    from simstudy.report.exhibits.paper_figures import paper_figures
-
-    for made in paper_figures(results):
+def numbered_pictures(figures: Iterable[NumberedFigure]) -> Iterator[Picture]:
+    for made in figures:
         files = {kind: render(made.figure, kind, dpi=PRINT_DPI) for kind in ("png", "pdf")}
         yield Picture(f"figure{made.number}", f"Figure {made.number}. {made.title}", "", files, PRINT_DPI)
 

@@ -7,7 +7,7 @@ import numpy as np
 from simstudy.errors import counted
 from simstudy.report.html.winners import winners
 from simstudy.report.html.wording import MOST_NAMED, Mask, at, figure, in_cells, listing
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent
 
@@ -31,14 +31,14 @@ def sentences(view: View) -> Iterator[str]:
 
 def _departures(view: View, among: Mask, below: str, above: str, ideal: str) -> Iterator[str]:
     """Who misses the measure's target beyond noise, allowing for the number of figures looked at."""
-    target = marks.target(view) or 0.0
+    target = axes.target(view) or 0.0
     judged = among[:, None] & ~np.isnan(view.value) & (view.used > 1)
-    lower, upper = marks.bounds(view, comparisons=max(1, int(judged.sum())))
+    lower, upper = axes.bounds(view, comparisons=max(1, int(judged.sum())))
     # An exact estimator's bias is a rounding error with an even smaller MCSE.
     rounding = 1e-12 * np.nan_to_num(np.abs(view.truths))[:, None] * (view.measure == "bias")
     sides = {below: judged & (upper < target - rounding), above: judged & (lower > target + rounding)}
     misses = np.where(sides[below] | sides[above], np.abs(view.value - target), 0)
-    labels = marks.estimator_labels(view)
+    labels = axes.estimator_labels(view)
     straying = [j for j in np.argsort(-misses.max(axis=0), kind="stable") if misses[:, j].any()]
     for j in straying[:MOST_NAMED]:
         clauses = []
@@ -69,8 +69,8 @@ def _tests(view: View) -> Iterator[str]:
 
 def _most_rejections(view: View, among: Mask) -> Iterator[str]:
     """Where one test's interval lies above all the others', which is stricter than a paired comparison."""
-    lower, upper = marks.bounds(view, comparisons=len(view.estimators))
-    labels = marks.estimator_labels(view)
+    lower, upper = axes.bounds(view, comparisons=len(view.estimators))
+    labels = axes.estimator_labels(view)
     for j in range(len(labels) if len(labels) > 1 else 0):
         ahead = among & (lower[:, j] > np.fmax.reduce(np.delete(upper, j, axis=1), axis=1))
         if ahead.any():
@@ -84,7 +84,7 @@ def _most_rejections(view: View, among: Mask) -> Iterator[str]:
 
 def _ranges(view: View, among: Mask, *, verb: str = "gives") -> Iterator[str]:
     values = np.where(among[:, None], view.value, np.nan)
-    labels = marks.estimator_labels(view)
+    labels = axes.estimator_labels(view)
     known = np.flatnonzero(~np.isnan(values).all(axis=0))
     for j in known[:MOST_NAMED]:
         low, high = int(np.nanargmin(values[:, j])), int(np.nanargmax(values[:, j]))

@@ -6,8 +6,8 @@ import numpy as np
 
 from simstudy.errors import counted
 from simstudy.report.html.wording import Mask, at, figure, in_cells, listing
+from simstudy.report.plots.axes import estimator_labels
 from simstudy.report.plots.gaps import Gaps, gaps
-from simstudy.report.plots.marks import estimator_labels
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent, with_mcse
 

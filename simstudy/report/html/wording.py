@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from simstudy.report.plots.axes import SHARES
 from simstudy.report.plots.factors import ABSENT, Factor, describe
-from simstudy.report.plots.marks import SHARES
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent, with_mcse
 

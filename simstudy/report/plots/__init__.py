@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from simstudy.report.plots.nested import nested_loop as nested_loop
     from simstudy.report.plots.sizes import against_size as against_size
     from simstudy.report.plots.speed import accuracy_against_time as accuracy_against_time
-    from simstudy.report.plots.zips import zip_plot as zip_plot
+    from simstudy.report.plots.zip_plots import zip_plot as zip_plot
 
 _MODULES = {
     "accuracy_against_time": "speed",
@@ -24,7 +24,7 @@ _MODULES = {
     "mean_curves": "curves",
     "nested_loop": "nested",
     "paired_differences": "differences",
-    "zip_plot": "zips",
+    "zip_plot": "zip_plots",
 }
 __all__ = list(_MODULES)
 

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.factors import describe, nested_order
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread, wrap
 from simstudy.report.plots.style import Plot, theme
@@ -20,17 +20,17 @@ MOST_CELLS = 6
 def by_cell(results: Results, **selection: Unpack[Selection]) -> Plot:
     """A measure with its Monte Carlo interval: a row for each estimator, and a panel for each cell."""
     view = select(results, **selection)
-    lower, upper = marks.bounds(view)
+    lower, upper = axes.bounds(view)
     figure, rows = forest(view, lower, view.value, upper)
-    marks.measure_axis(figure.axes, view, lower[rows], view.value[rows], upper[rows], side="x", ticks=4)
-    return arrange_forest(figure, view, rows, heading=view.title, note=marks.interval_note(view, "Bars"))
+    axes.measure_axis(figure.axes, view, lower[rows], view.value[rows], upper[rows], side="x", ticks=4)
+    return arrange_forest(figure, view, rows, heading=view.title, note=axes.interval_note(view, "Bars"))
 
 
 def forest(view: View, lower: Floats, value: Floats, upper: Floats) -> tuple[Plot, list[int]]:
     """Points with bars, and the rows of the view that have a panel."""
     rows = nested_order(view.factors)[spread(len(view.cells), MOST_CELLS)].tolist()
     figure, panels = blank_panels(len(rows))
-    looks, places = marks.estimator_looks(view), np.arange(len(view.estimators))
+    looks, places = axes.estimator_looks(view), np.arange(len(view.estimators))
     for panel, row in zip(panels, rows, strict=True):
         panel.hlines(places, lower[row], upper[row], color=[look.colour for look in looks], linewidth=1.3)
         for j, look in enumerate(looks):
@@ -44,7 +44,7 @@ def arrange_forest(
     figure: Plot, view: View, rows: Sequence[int], *, heading: str, note: str, x_label: str = ""
 ) -> Plot:
     columns = columns_for(len(rows), 3)
-    marks.share_ticks(figure.axes, columns)
+    axes.share_ticks(figure.axes, columns)
     lines = max(len(label.splitlines()) for label in _labels(view, rows))
     return arrange(
         figure,
@@ -54,9 +54,9 @@ def arrange_forest(
         titles=[describe(view.factors, row) for row in rows],
         heading=heading,
         x_label=x_label,
-        note=note + marks.sample_note(len(rows), len(view.cells), "cells"),
+        note=note + axes.sample_note(len(rows), len(view.cells), "cells"),
     )
 
 
 def _labels(view: View, rows: Sequence[int]) -> list[str]:
-    return [wrap(label, 2.6) for label in marks.estimator_labels(view, rows)]
+    return [wrap(label, 2.6) for label in axes.estimator_labels(view, rows)]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from simstudy.errors import DataError
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.pairs import PairGrid
 from simstudy.report.plots.style import Plot, keys, theme
 from simstudy.report.plots.view import Selection, select
@@ -36,7 +36,7 @@ def mean_curves(results: Results, **selection: Unpack[Selection]) -> Plot:
     most, extremes = 0, [0.0, 1.0]
     for row, panels in grid.cells():
         stored = results.run.curves(view.cells[row])
-        for panel, name, look in zip(panels, view.estimators, marks.estimator_looks(view), strict=True):
+        for panel, name, look in zip(panels, view.estimators, axes.estimator_looks(view), strict=True):
             if stored is None:
                 continue
             if stored.truth is not None:
@@ -50,8 +50,8 @@ def mean_curves(results: Results, **selection: Unpack[Selection]) -> Plot:
     if not most:
         raise DataError(_NO_CURVES)
     for panel in grid.panels:
-        marks.set_scale(panel, "x", -0.03, 1.03, ticks=3)
-        marks.set_scale(panel, "y", *marks.padded(np.array(extremes), margin=0.03), ticks=3)
+        axes.set_scale(panel, "x", -0.03, 1.03, ticks=3)
+        axes.set_scale(panel, "y", *axes.padded(np.array(extremes), margin=0.03), ticks=3)
     return grid.arrange(
         heading="Estimated curves",
         x_label="t",

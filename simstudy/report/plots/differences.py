@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.cells import MOST_CELLS, arrange_forest, forest
+from simstudy.report.plots.factor_axis import ROW_HEIGHT, draw_factor_axis
 from simstudy.report.plots.factors import nested_order
 from simstudy.report.plots.gaps import Gaps, gaps
-from simstudy.report.plots.ladder import ROW_HEIGHT, draw_ladder
 from simstudy.report.plots.panels import arrange, blank_panels, wrap
 from simstudy.report.plots.style import COLOURS, Plot, keys, theme
 from simstudy.report.plots.view import Selection, View, select
@@ -53,9 +53,9 @@ def paired_differences(results: Results, **selection: Unpack[Selection]) -> Plot
         return (_map if crowded else _strips)(view, paired, heading)
     figure, rows = forest(view, lower, difference, upper)
     for panel, row in zip(figure.axes, rows, strict=True):
-        panel.axvline(0, **marks.REFERENCE)
+        panel.axvline(0, **axes.REFERENCE)
         shown = np.concatenate([lower[row], difference[row], upper[row], [0]])
-        marks.set_scale(panel, "x", *marks.padded(shown), ticks=3)
+        axes.set_scale(panel, "x", *axes.padded(shown), ticks=3)
     return arrange_forest(figure, view, rows, heading=heading, note=_NOTE)
 
 
@@ -65,21 +65,21 @@ def _strips(view: View, paired: Gaps, heading: str) -> Plot:
     lower, upper = paired.lower[order], paired.upper[order]
     difference, leads = paired.difference[order], paired.leads[order]
     differs = (lower > 0) | (upper < 0)
-    figure, (*strips, ladder) = blank_panels(len(view.estimators) + 1)
-    key = draw_ladder(ladder, strips, view.factors, order)
+    figure, (*strips, panel_below) = blank_panels(len(view.estimators) + 1)
+    key = draw_factor_axis(panel_below, strips, view.factors, order)
     x = np.arange(len(order))
     for j, strip in enumerate(strips):
-        strip.axhline(0, **marks.REFERENCE)
+        strip.axhline(0, **axes.REFERENCE)
         strip.vlines(x, lower[:, j], upper[:, j], color="0.55", linewidth=1)
         kinds = (leads[:, j], ~leads[:, j] & ~differs[:, j], differs[:, j])
         for chosen, style in zip(kinds, _STANDINGS.values(), strict=True):
             strip.plot(x[chosen], difference[chosen, j], linestyle="none", markersize=4, **style)
         shown = np.concatenate([lower[:, j], upper[:, j], difference[:, j], [0]])
-        marks.set_scale(strip, "y", *marks.padded(shown, margin=0.12), ticks=2)
+        axes.set_scale(strip, "y", *axes.padded(shown, margin=0.12), ticks=2)
     return arrange(
         figure,
         height=[*[max(0.5, 2.4 / len(strips))] * len(strips), ROW_HEIGHT * len(view.factors)],
-        titles=[*marks.estimator_labels(view), ""],
+        titles=[*axes.estimator_labels(view), ""],
         heading=heading,
         legend=keys({label: {"linestyle": "none", **style} for label, style in _STANDINGS.items()}),
         note=f"{_NOTE} Each strip has its own scale.{key}",
@@ -93,8 +93,8 @@ def _map(view: View, paired: Gaps, heading: str) -> Plot:
         [0, np.nan, 3 + np.digitize(paired.shares, _SHARE_STEPS), 2],
         default=1,
     )
-    order, labels = nested_order(view.factors), [wrap(label, 2.2) for label in marks.estimator_labels(view)]
-    figure, (panel, ladder) = blank_panels(2)
+    order, labels = nested_order(view.factors), [wrap(label, 2.2) for label in axes.estimator_labels(view)]
+    figure, (panel, panel_below) = blank_panels(2)
     x, y = np.arange(len(order) + 1) - 0.5, np.arange(len(labels) + 1) - 0.5
     colours = ListedColormap(list(_MAP_COLOURS.values()))
     panel.pcolormesh(x, y, kinds[order].T, cmap=colours, vmin=-0.5, vmax=colours.N - 0.5)
@@ -102,7 +102,7 @@ def _map(view: View, paired: Gaps, heading: str) -> Plot:
     panel.set_yticks(range(len(labels)), labels)
     panel.set_ylim(y[-1], y[0])
     panel.grid(False)
-    key = draw_ladder(ladder, [panel], view.factors, order)
+    key = draw_factor_axis(panel_below, [panel], view.factors, order)
     row_height = max(0.24, 0.16 * max(len(label.splitlines()) for label in labels), 1.2 / len(labels))
     return arrange(
         figure,

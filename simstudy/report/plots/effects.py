@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from simstudy.errors import DataError
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.gaps import gaps, geometric_mean
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for
 from simstudy.report.plots.sizes import line_groups
@@ -30,18 +30,18 @@ def by_factor(results: Results, **selection: Unpack[Selection]) -> Plot:
         np.array([average(values[factor.codes == code]) for code in range(len(factor.levels))])
         for factor in view.factors
     ]
-    groups, looks = line_groups(view), marks.estimator_looks(view)
+    groups, looks = line_groups(view), axes.estimator_looks(view)
     columns = columns_for(len(means), 4)
     figure, panels = blank_panels(len(groups) * len(means))
     for panel, (group, i) in zip(panels, product(groups, range(len(means))), strict=True):
-        places = marks.factor_axis([panel], view.factors[i], (PAGE_WIDTH - 0.9) / columns - 0.15)
+        places = axes.level_axis([panel], view.factors[i], (PAGE_WIDTH - 0.9) / columns - 0.15)
         for j in group:
-            marks.draw_line(panel, places, means[i][:, j], looks[j], turn=j)
+            axes.draw_line(panel, places, means[i][:, j], looks[j], turn=j)
         if view.is_ranked:
-            marks.set_scale(panel, "y", *marks.padded(np.append(np.vstack(means), 1), log=True), log=True)
+            axes.set_scale(panel, "y", *axes.padded(np.append(np.vstack(means), 1), log=True), log=True)
         else:
-            marks.measure_axis([panel], view, *means)
-    marks.share_ticks(panels, columns)
+            axes.measure_axis([panel], view, *means)
+    axes.share_ticks(panels, columns)
     return arrange(
         figure,
         columns=columns,
@@ -49,7 +49,7 @@ def by_factor(results: Results, **selection: Unpack[Selection]) -> Plot:
         titles=[factor.name for factor in view.factors] * len(groups),
         heading=f"{view.title} by factor",
         y_label="Multiple of the leader's, paired" * view.is_ranked,
-        legend=marks.estimator_legend(view),
+        legend=axes.estimator_legend(view),
         note="Each point is an average over the cells at that level, so it hides interactions.",
     )
 

@@ -5,9 +5,9 @@ from typing import Unpack
 
 import numpy as np
 
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
+from simstudy.report.plots.factor_axis import ROW_HEIGHT, draw_factor_axis
 from simstudy.report.plots.factors import nested_order
-from simstudy.report.plots.ladder import ROW_HEIGHT, draw_ladder
 from simstudy.report.plots.panels import arrange, blank_panels
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import Selection, select
@@ -26,11 +26,11 @@ def nested_loop(results: Results, **selection: Unpack[Selection]) -> Plot:
     """
     view = select(results, **selection)
     order = nested_order(view.factors)
-    value, looks, x = view.value[order], marks.estimator_looks(view), np.arange(len(order))
-    groups = marks.estimator_groups(view, _LINES_A_PANEL)
-    figure, (*panels, ladder) = blank_panels(len(groups) + 1)
-    marks.measure_axis(panels, view, value)
-    key = draw_ladder(ladder, panels, view.factors, order)
+    value, looks, x = view.value[order], axes.estimator_looks(view), np.arange(len(order))
+    groups = axes.estimator_groups(view, _LINES_A_PANEL)
+    figure, (*panels, panel_below) = blank_panels(len(groups) + 1)
+    axes.measure_axis(panels, view, value)
+    key = draw_factor_axis(panel_below, panels, view.factors, order)
 
     edges = np.column_stack([x - 0.5, x + 0.5]).ravel()
     steps = np.repeat(value, 2, axis=0)
@@ -52,6 +52,6 @@ def nested_loop(results: Results, **selection: Unpack[Selection]) -> Plot:
         height=[*[max(1.5, 3 / len(groups))] * len(groups), ROW_HEIGHT * max(1, len(view.factors))],
         titles=[", ".join(view.estimators[j] for j in group) for group in groups] + [""] if grey else (),
         heading=view.title,
-        legend=marks.estimator_legend(view),
+        legend=axes.estimator_legend(view),
         note=f"Each step is one cell.{grey}{key}",
     )

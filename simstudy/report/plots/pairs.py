@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.factors import describe, nested_order
 from simstudy.report.plots.panels import arrange, blank_panels, columns_for
 from simstudy.report.plots.style import Plot
@@ -38,13 +38,13 @@ class PairGrid:
         self, *, heading: str, x_label: str, y_label: str, note: str, legend: Sequence[tuple[str, Artist]]
     ) -> Plot:
         view = self.view
-        marks.share_ticks(self.panels, self.columns)
+        axes.share_ticks(self.panels, self.columns)
         if len(self.rows) == 1 and view.factors:
             heading = f"{heading}, at {describe(view.factors, self.rows[0])}"
         titles = [
             f"{label}\n{describe(view.factors, row)}" if len(self.rows) > 1 else label
             for row in self.rows
-            for label in marks.estimator_labels(view, [row])
+            for label in axes.estimator_labels(view, [row])
         ]
         if len(self.rows) < len(view.cells):
             which = "the one" if len(self.rows) == 1 else f"{len(self.rows)}, including the one"

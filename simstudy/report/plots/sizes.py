@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from simstudy.errors import DataError, suggest
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.cells import by_cell
 from simstudy.report.plots.factors import ABSENT, Factor, describe, nested_order
 from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread
@@ -31,23 +31,23 @@ def against_size(results: Results, *, x: str | None = None, **selection: Unpack[
     columns = len(titles) if len(groups) > 1 else columns_for(len(titles), 4 if len(titles) > 6 else 3)
     width = PAGE_WIDTH if len(titles) > 1 else 6.0
     figure, panels = blank_panels(len(groups) * len(titles))
-    places = marks.factor_axis(panels, factor, (width - 0.9) / columns - 0.15)
-    lower, upper = marks.bounds(view)
-    looks = marks.estimator_looks(view)
+    places = axes.level_axis(panels, factor, (width - 0.9) / columns - 0.15)
+    lower, upper = axes.bounds(view)
+    looks = axes.estimator_looks(view)
     # On a scale that holds a test's power, or a collapse of coverage, a miss by a point or two is lost.
-    shared = view.measure not in ("rejection", "coverage") or np.ptp(marks.padded(view.value)) < 0.25
+    shared = view.measure not in ("rejection", "coverage") or np.ptp(axes.padded(view.value)) < 0.25
     everywhere = [row for title in titles for row in settings[title]]
     for panel, (group, title) in zip(panels, product(groups, titles), strict=True):
         rows = settings[title]
         scaled = everywhere if shared else rows
-        marks.measure_axis([panel], view, lower[scaled], view.value[scaled], upper[scaled])
+        axes.measure_axis([panel], view, lower[scaled], view.value[scaled], upper[scaled])
         for j in group:
             along = places[factor.codes[rows]]
-            marks.draw_band(panel, along, lower[rows, j], upper[rows, j], looks[j].colour)
-            marks.draw_line(panel, along, view.value[rows, j], looks[j], turn=j)
+            axes.draw_band(panel, along, lower[rows, j], upper[rows, j], looks[j].colour)
+            axes.draw_line(panel, along, view.value[rows, j], looks[j], turn=j)
     if shared:
-        marks.share_ticks(panels, columns)
-    note = marks.interval_note(view, "Bands") + " The estimators are split over the rows." * (len(groups) > 1)
+        axes.share_ticks(panels, columns)
+    note = axes.interval_note(view, "Bands") + " The estimators are split over the rows." * (len(groups) > 1)
     note += " Each panel has its own scale." * bool(not shared and len(panels) > 1)
     return arrange(
         figure,
@@ -57,14 +57,14 @@ def against_size(results: Results, *, x: str | None = None, **selection: Unpack[
         titles=titles * len(groups),
         heading=view.title,
         x_label=f"Sample size, {factor.name}" if factor.is_size else factor.name,
-        legend=marks.estimator_legend(view),
-        note=note + marks.sample_note(len(titles), len(settings), "settings"),
+        legend=axes.estimator_legend(view),
+        note=note + axes.sample_note(len(titles), len(settings), "settings"),
     )
 
 
 def line_groups(view: View) -> list[list[int]]:
     """The estimators that share a panel: all of them, unless there are over eight."""
-    return marks.estimator_groups(view, 8 if len(view.estimators) <= 8 else 5)
+    return axes.estimator_groups(view, 8 if len(view.estimators) <= 8 else 5)
 
 
 def most_settings(view: View) -> int:

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from simstudy.errors import DataError
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.gaps import gaps, geometric_mean
 from simstudy.report.plots.panels import LINE, PAGE_WIDTH, arrange, blank_panels, text_width, wrap
 from simstudy.report.plots.style import Plot, theme
@@ -29,11 +29,11 @@ def accuracy_against_time(results: Results, **selection: Unpack[Selection]) -> P
         raise DataError(f"No estimator has both a time and a positive {view.measure} of {view.metric!r}.")
 
     figure, (panel,) = blank_panels(1)
-    low, high = marks.padded(np.append(ratio[shown], 1), log=True)
-    marks.set_scale(panel, "y", low, high, log=True)
-    limits = marks.padded(seconds[shown] * [[0.7], [1.4]], log=True)
-    marks.set_scale(panel, "x", *limits, log=True).set_major_formatter(lambda x, _: _duration(x))
-    labels, looks = [wrap(label, 3.2) for label in marks.estimator_labels(view)], marks.estimator_looks(view)
+    low, high = axes.padded(np.append(ratio[shown], 1), log=True)
+    axes.set_scale(panel, "y", low, high, log=True)
+    limits = axes.padded(seconds[shown] * [[0.7], [1.4]], log=True)
+    axes.set_scale(panel, "x", *limits, log=True).set_major_formatter(lambda x, _: _duration(x))
+    labels, looks = [wrap(label, 3.2) for label in axes.estimator_labels(view)], axes.estimator_looks(view)
     pitch = LINE * max(len(label.splitlines()) for label in labels)
     height = max(2.6, 1.3 * pitch * len(shown))
     places = _apart(np.log(ratio[shown] / low) / np.log(high / low), pitch / height)

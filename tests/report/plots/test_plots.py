@@ -9,9 +9,9 @@ from scipy import stats
 
 from simstudy import plots
 from simstudy.errors import DataError
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.view import select
-from simstudy.report.plots.zips import ranked_intervals
+from simstudy.report.plots.zip_plots import ranked_intervals
 from simstudy.summarise.outcomes import Outcome
 from tests.report.shapes import AWKWARD
 
@@ -56,7 +56,7 @@ def test_an_estimator_keeps_its_look_when_others_are_left_out(study):
 
 def test_a_share_gets_wilsons_interval(study):
     view = select(study("grid"), measure="coverage")
-    lower, upper = marks.bounds(view)
+    lower, upper = axes.bounds(view)
     expected = stats.binomtest(round(400 * view.value[0, 0]), 400).proportion_ci(method="wilson")
     assert (lower[0, 0], upper[0, 0]) == pytest.approx(tuple(expected))
 

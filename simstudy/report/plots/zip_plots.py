@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from simstudy.report.plots import marks
+from simstudy.report.plots import axes
 from simstudy.report.plots.pairs import PairGrid
 from simstudy.report.plots.panels import spread
 from simstudy.report.plots.style import COLOURS, Plot, keys, theme
@@ -72,13 +72,13 @@ def _draw_cell(view: View, row: int, panels: list[Axes], found: dict[str, Outcom
     ends = np.concatenate([end for interval in intervals.values() for end in interval])
     ends = ends[np.isfinite(ends)]
     # A few wild intervals must not flatten the rest.
-    limits = marks.padded(np.array([truth, *(np.quantile(ends, [0.005, 0.995]) if len(ends) else [])]))
+    limits = axes.padded(np.array([truth, *(np.quantile(ends, [0.005, 0.995]) if len(ends) else [])]))
     for panel, name, coverage in zip(panels, view.estimators, view.value[row], strict=True):
-        marks.set_scale(panel, "x", *limits, ticks=3)
+        axes.set_scale(panel, "x", *limits, ticks=3)
         panel.set(ylim=(0, 100), yticks=[0, 50, 100])
         panel.grid(False)
-        panel.axvline(truth, **marks.REFERENCE)
-        panel.axhline(100 * view.manifest.level, **marks.REFERENCE)
+        panel.axvline(truth, **axes.REFERENCE)
+        panel.axhline(100 * view.manifest.level, **axes.REFERENCE)
         if np.isnan(coverage):
             continue
         lower, upper = intervals[name]

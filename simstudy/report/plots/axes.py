@@ -144,7 +144,7 @@ def set_scale(panel: Axes, side: str, low: float, high: float, *, log: bool = Fa
     return axis
 
 
-def factor_axis(panels: Sequence[Axes], factor: Factor, width: float) -> Floats:
+def level_axis(panels: Sequence[Axes], factor: Factor, width: float) -> Floats:
     """Put the factor on the x axis of panels this wide, and return its levels' places.
 
     Sizes get a log scale, and levels that are not numbers are evenly spaced.

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from simstudy.report.exhibits import exhibit_tables, verdicts
-from simstudy.report.exhibits.paper_claims import DESIGN
+from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.tables import write_tables
 from simstudy.report.terminal import headline
+from simstudy.roc.exhibits import verdicts
+from simstudy.roc.exhibits.paper_claims import DESIGN
 from tests.summarise.runs import results_of
 
 COUNT = 1000

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simstudy.report.exhibits.paper_figures import paper_figures
+from simstudy.roc.exhibits.paper_figures import paper_figures
 
 SCRIPT = str(Path(__file__).parents[3] / "scripts" / "paper_figures.py")
 

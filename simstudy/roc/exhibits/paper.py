@@ -1,15 +1,17 @@
 """A verdict on each of the estimator study's conclusions, computed from the run."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from simstudy.report.exhibits import verdicts
-from simstudy.report.exhibits.paper_claims import CLAIMS, DESIGN, Cell, Claim, Rate, Ratio
-from simstudy.report.exhibits.verdicts import Check
+from simstudy.report.exhibits import NumberedFigure
 from simstudy.report.table_model import Entry, Table
 from simstudy.report.text import measure_name, percent
+from simstudy.roc.exhibits import verdicts
+from simstudy.roc.exhibits.paper_claims import CLAIMS, DESIGN, Cell, Claim, Rate, Ratio
+from simstudy.roc.exhibits.verdicts import Check
 from simstudy.store.manifest import Manifest
 from simstudy.store.reader import StoredRun
 from simstudy.store.rows import Rows
@@ -21,6 +23,13 @@ _CAPTION = (
     "A conclusion is reproduced if every check passes by 2 Monte Carlo SEs, and not "
     "reproduced if any fails by 3. Comparisons are paired. The tests are our reading of the paper's prose."
 )
+
+
+def figures(results: Results) -> Iterator[NumberedFigure]:
+    # The figures need seaborn, which is slow to import, and the tables do not.
+    from simstudy.roc.exhibits.paper_figures import paper_figures
+
+    return paper_figures(results)
 
 
 def tables(results: Results) -> list[Table]:

@@ -1,7 +1,6 @@
 """The estimator study's figures 1 to 6: the Levy distance's mean and SD against sample size."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from simstudy.report.plots import marks
+from simstudy.report.exhibits import NumberedFigure
+from simstudy.report.plots import axes
 from simstudy.report.plots.factors import size_factor
 from simstudy.report.plots.panels import arrange, blank_panels
 from simstudy.report.plots.style import Plot, theme
@@ -22,14 +22,7 @@ _LABELS = {"mean": "Mean Levy distance", "sd": "SD of the Levy distance"}
 _WIDTH = 6.3
 
 
-@dataclass(frozen=True)
-class PaperFigure:
-    number: int
-    title: str
-    figure: Plot
-
-
-def paper_figures(results: Results) -> Iterator[PaperFigure]:
+def paper_figures(results: Results) -> Iterator[NumberedFigure]:
     """Those for which the run has cells: binormal, with σ = 1 and m = n, at whatever sizes."""
     if ("", _METRIC) not in quantities(results):
         return
@@ -45,7 +38,7 @@ def paper_figures(results: Results) -> Iterator[PaperFigure]:
         }
         if sizes:
             title = f"{_LABELS[measure]}, μ = {mu}, σ = 1"
-            yield PaperFigure(number, title, _draw(view.of_rows([sizes[n] for n in sorted(sizes)]), title))
+            yield NumberedFigure(number, title, _draw(view.of_rows([sizes[n] for n in sorted(sizes)]), title))
 
 
 @theme()
@@ -53,22 +46,22 @@ def _draw(view: View, title: str) -> Plot:
     """`view` has one cell a size, in increasing order."""
     fails = (view.failure_rate > 0).any(axis=0)
     figure, panels = blank_panels(3 if fails.any() else 2)
-    sizes = marks.factor_axis(panels, size_factor(view.manifest, view.cells), _WIDTH - 1)
-    lower, upper = marks.bounds(view)
-    for j, look in enumerate(marks.estimator_looks(view)):
-        marks.draw_band(panels[0], sizes, lower[:, j], upper[:, j], look.colour)
+    sizes = axes.level_axis(panels, size_factor(view.manifest, view.cells), _WIDTH - 1)
+    lower, upper = axes.bounds(view)
+    for j, look in enumerate(axes.estimator_looks(view)):
+        axes.draw_band(panels[0], sizes, lower[:, j], upper[:, j], look.colour)
     _lines(panels[0], view, sizes, view.value)
-    marks.measure_axis(panels[:1], view, lower, view.value, upper, log=True)
+    axes.measure_axis(panels[:1], view, lower, view.value, upper, log=True)
     # Size matters so much more than the estimator that the lines above lie close together.
     lowest = np.fmin.reduce(view.value, axis=1, keepdims=True)
     ratios = view.value / np.where(lowest > 0, lowest, np.nan)
     _lines(panels[1], view, sizes, ratios)
-    marks.set_scale(panels[1], "y", *marks.padded(ratios, margin=0.08))
+    axes.set_scale(panels[1], "y", *axes.padded(ratios, margin=0.08))
     note = "Bands are 95% Monte Carlo intervals. "
     if fails.any():
         _lines(panels[2], view, sizes, np.where(fails, 100 * view.failure_rate, np.nan))
         most = 100 * np.nanmax(view.failure_rate)
-        marks.set_scale(panels[2], "y", -0.12 * most, 1.2 * most, ticks=3)
+        axes.set_scale(panels[2], "y", -0.12 * most, 1.2 * most, ticks=3)
         note += "The upper panels leave out failed replications."
     else:
         note += "No estimator failed."
@@ -79,7 +72,7 @@ def _draw(view: View, title: str) -> Plot:
         heading=title,
         x_label="Sample size, m = n",
         y_label=[_LABELS[view.measure], "Multiple of the lowest", "Failed, %"][: len(panels)],
-        legend=marks.estimator_legend(view, labels=view.estimators),
+        legend=axes.estimator_legend(view, labels=view.estimators),
         note=note,
     )
 
@@ -88,7 +81,7 @@ def _lines(panel: Axes, view: View, sizes: Floats, values: Floats) -> None:
     drawn = np.flatnonzero(~np.isnan(values).all(axis=0))
     if not len(drawn):
         return
-    looks = [marks.estimator_looks(view)[j] for j in drawn]
+    looks = [axes.estimator_looks(view)[j] for j in drawn]
     sns.lineplot(
         pd.DataFrame(values[:, drawn], index=sizes),
         palette=[look.colour for look in looks],

@@ -1,0 +1,3 @@
+from tests.report.conftest import study
+
+__all__ = ["study"]
