@@ -1,5 +1,6 @@
 """ROC curve estimators: arrays in, curves out."""
 
+from estimators.adaptive import auto
 from estimators.auc.bootstrap import bootstrap
 from estimators.auc.delong import delong, delong_logit
 from estimators.auc.placements import placements
@@ -22,6 +23,7 @@ __all__ = [
     "EstimationError",
     "Polyline",
     "as_curve",
+    "auto",
     "bayes_bootstrap",
     "blockwise",
     "bootstrap",

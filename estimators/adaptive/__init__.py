@@ -1,0 +1,5 @@
+"""The adaptive estimator `auto`."""
+
+from estimators.adaptive.average import auto
+
+__all__ = ["auto"]

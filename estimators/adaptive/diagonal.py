@@ -1,0 +1,43 @@
+"""Curves in the diagonal's coordinates: the position fpr + tpr along it, and the lift tpr − fpr above it.
+
+Every ROC curve is a function from position to lift with slopes in [−1, 1], even where it jumps. So a
+weighted mean of lifts is again a ROC curve.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from estimators.compiled import jit
+from estimators.curves import Curve, Polyline
+
+
+def lifts(curves: Curve, positions: np.ndarray) -> np.ndarray:
+    """Each curve's lifts at its row of rising positions, or NaN if it failed."""
+    # The error of the chords between these rates falls faster than the sampling error does.
+    count = 32 + math.isqrt(positions.shape[1])
+    rates = ndtr(np.sinh(np.linspace(-2.3, 2.3, count)))
+    fpr = np.concatenate([[0], rates, [1]])
+    tpr = np.pad(curves(rates), ((0, 0), (1, 1)), constant_values=(0, 1))
+    return interpolate(positions, fpr + tpr, tpr - fpr)
+
+
+def polyline(positions: np.ndarray, lift: np.ndarray) -> Polyline:
+    """The block of curves with these vertices."""
+    return Polyline((positions - lift) / 2, (positions + lift) / 2)
+
+
+@jit
+def interpolate(points: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.interp` for each row, where the points rise and lie within the knots."""
+    found = np.empty(points.shape)
+    for row in range(len(points)):
+        left = 0
+        for index, point in enumerate(points[row]):
+            while left < knots.shape[1] - 2 and knots[row, left + 1] < point:
+                left += 1
+            width = knots[row, left + 1] - knots[row, left]
+            share = (point - knots[row, left]) / width if width > 0 else 0.0
+            found[row, index] = values[row, left] + share * (values[row, left + 1] - values[row, left])
+    return found
