@@ -1,1 +1,1 @@
-"""From a file to columns of numbers and labels. What is ambiguous is refused, with the option to give."""
+"""Reading users' tables. What is ambiguous is refused, with the option that settles it."""

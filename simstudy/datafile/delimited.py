@@ -4,6 +4,7 @@ import collections
 import csv
 import io
 import itertools
+import re
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,13 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from simstudy.datafile.header import HEAD_ROWS, Rows, find_header
+from simstudy.datafile.header import HEAD_ROWS, TextRows, find_header
 from simstudy.datafile.numbers import implied_decimal, point_unless_grouping
 from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
 from simstudy.errors import DataError, counted
 
 DELIMITERS = (",", ";", "\t", "|")
 BLOCK_BYTES = 2**24
+MEASUREMENT = re.compile(r"-\d.*|0[.,]\d+|\d+[.,]\d{2,}")  # not 3.1, which R calls a copy of row 3
 
 
 def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> DataTable:
@@ -56,15 +58,15 @@ def _parse(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
     return rows
 
 
-def _names(header: list[str], body: Rows, delimiter: str, quoted: bool, source: str) -> list[str]:
+def _names(header: list[str], body: TextRows, delimiter: str, quoted: bool, source: str) -> list[str]:
     """The header, fitted to rows that end in more or fewer empty cells, or start with R's row names.
 
-    R gives those no header, and has them `quoted`. Between commas, only that tells them from a decimal comma.
+    Row names have no header. Between commas they must be `quoted`, or the extra cell may be a decimal comma.
     """
     width = statistics.mode(map(len, body))
     row_names = width == len(header) + 1 and len({cells[0] for cells in body}) == len(body)
     if not any(header[width:]) and not any(cell.strip() for cells in body for cell in cells[len(header) :]):
-        if row_names and quoted:
+        if row_names and (quoted or not any(MEASUREMENT.fullmatch(cells[0].strip()) for cells in body)):
             raise DataError(
                 f"The rows of {source} have one cell more than the header. Add {delimiter!r} at its start "
                 "if their first cells are row names, or else at its end."
@@ -74,7 +76,7 @@ def _names(header: list[str], body: Rows, delimiter: str, quoted: bool, source: 
 
 
 def _usual_decimal(columns: list[pa.ChunkedArray], delimiter: str) -> str | None:
-    """A point, unless 1.234 may well be thousands: between semicolons, or beside 987 between tabs."""
+    """A point, unless 1.234 may be thousands: between semicolons, or beside 987 between tabs."""
     if delimiter in ",;":
         return "." if delimiter == "," else None
     return point_unless_grouping(columns)
@@ -126,7 +128,7 @@ def _read_body(
             raise DataError(faults[0]) from None
         raise (UnicodeError() if "invalid UTF8" in str(error) else error) from None
     rows = first_row + np.delete(np.arange(len(table) + len(blank)), blank)
-    if len(table) and _runs_to_the_end(table[-1][-1].as_py() or "", path, encoding):
+    if len(table) and _has_open_quote(table[-1][-1].as_py() or "", path, encoding):
         raise DataError(
             f"Row {rows[-1]} of {path.name} opens a quote that is never closed. Close or remove it."
         )
@@ -136,7 +138,7 @@ def _read_body(
 def _without_blank_rows(
     columns: list[pa.ChunkedArray], rows: np.ndarray
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """Blank rows are layout, not data, so they are not counted among the rows with a missing value."""
+    """Remove blank rows, so that they are not counted among the rows with a missing value."""
     blank = np.ones(len(rows), bool)
     for cells in columns:
         blank &= pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True).to_numpy()
@@ -146,7 +148,7 @@ def _without_blank_rows(
     return [cells.filter(keep) for cells in columns], rows[~blank]
 
 
-def _runs_to_the_end(last_cell: str, path: Path, encoding: str) -> bool:
+def _has_open_quote(last_cell: str, path: Path, encoding: str) -> bool:
     """Whether an open quote took the rest of the file into the last cell, which pyarrow allows."""
     if len(last_cell.splitlines()) < 2:
         return False

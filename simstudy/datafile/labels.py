@@ -51,13 +51,19 @@ def groups(column: DataColumn, positive: object | None) -> Groups:
     return Groups(spelling[control], spelling[case], masks[control], masks[case])
 
 
+def has_two_labels(column: DataColumn) -> bool:
+    if not column.is_text:
+        return False
+    return len({_key(label) for label in pc.unique(column.cells).drop_null().to_pylist()} - set(MISSING)) == 2
+
+
 def _key(label: str) -> str:
-    """Case and spaces make no new label, and neither does writing 1 as 1.0."""
+    """The form in which labels are compared: without letter case or spaces, and with 1.0 as 1."""
     return re.sub(r"^([+-]?\d+)[.,]0+(e\+?0+)?$", r"\1", folded(label.strip(PADDING)))
 
 
 def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:
-    """The cases' key, once it is certain that both groups are there."""
+    """The key of the cases' label. A column that lacks either group is refused."""
     if not spelling:
         raise DataError(f"There are no controls and no cases: column {name!r} is empty.")
     labels = " and ".join(map(repr, spelling.values()))
@@ -81,7 +87,9 @@ def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:
 
 def _too_many(column: DataColumn, spelling: dict[str, str], masks: dict[str, np.ndarray]) -> str:
     keys = sorted(masks, key=lambda key: -masks[key].sum())
-    listed = ", ".join(repr(spelling[key][:40]) for key in keys[:LISTED]) + ", …" * (len(keys) > LISTED)
+    listed = ", ".join(repr(spelling[key][:40]) for key in keys[:LISTED])
+    if len(keys) > LISTED:
+        listed += ", …"
     return (
         f"Column {column.name!r} must hold two labels, but has {listed}: "
         f"{column.cite(masks[keys[2]].argmax())}. Relabel or remove the rows of the others."

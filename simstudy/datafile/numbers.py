@@ -1,6 +1,7 @@
 """A column as numbers, whichever decimal mark it uses. Missing values become NaN."""
 
 import re
+import string
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -8,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simstudy.datafile.table import DataColumn, is_text
+from simstudy.datafile.table import DataColumn, folded
 from simstudy.errors import DataError
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
+STATA_MISSING = (".", *(f".{letter}" for letter in string.ascii_lowercase))
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", *STATA_MISSING)
 PADDING = ' \t\r\n\u00a0"'  # quotes stay in a cell when a space follows the delimiter
 SPACES = " \u00a0\u202f'’"
 GROUPING = {".": "," + SPACES, ",": "." + SPACES}
@@ -21,6 +23,8 @@ NUMBER = {
     mark: rf"^[+-]?(({WHOLE % group}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
     for mark, group in GROUPING.items()
 }
+SIGNS = "%$€£¥"
+LIMIT = re.compile(r"([<>]=?|[≤≥])\s*([+-]?[\d.,]+|l+o[dq]|ulo[dq])", re.IGNORECASE)
 
 
 class NotNumbers(DataError):
@@ -31,33 +35,46 @@ class NotNumbers(DataError):
         self.reason = reason or fault
 
 
+def is_number(text: str) -> bool:
+    return bool(_fitting_marks(text))
+
+
+def _fitting_marks(text: str) -> list[str]:
+    """The decimal marks with which `text` is a number."""
+    bare = text.strip(PADDING + SIGNS).lower().replace("−", "-")
+    return [mark for mark, pattern in NUMBER.items() if re.match(pattern, bare)]
+
+
 def implied_decimal(rows: Iterable[Iterable[str]], *, usual: Callable[[], str | None]) -> str | None:
     """The decimal mark of the cells that can be read one way only, or None if they disagree."""
-    marks = set()
-    for cell in {cell.strip().lower() for cells in rows for cell in cells}:
-        fitting = [mark for mark, pattern in NUMBER.items() if re.match(pattern, cell)]
-        if len(fitting) == 1:
-            marks.add(fitting[0])
-    return usual() if not marks else marks.pop() if len(marks) == 1 else None
+    fitting = map(_fitting_marks, {cell for cells in rows for cell in cells})
+    marks = {marks[0] for marks in fitting if len(marks) == 1}
+    if not marks:
+        return usual()
+    return marks.pop() if len(marks) == 1 else None
 
 
-def point_unless_grouping(columns: Iterable[pa.ChunkedArray]) -> str | None:
-    """A point, unless a column has 1.234 beside 987, where it may well mark thousands."""
-    for text in filter(is_text, columns):
-        if all(_matches(text, rf"^\s*[+-]?{form}\s*$", missing=False).any() for form in (GROUPED, r"\d+")):
+def point_unless_grouping(texts: Iterable[pa.ChunkedArray]) -> str | None:
+    """A point, unless a column has 1.234 beside 987, where the point may mark thousands."""
+    padding = rf"[\s{SIGNS}]*"
+    for text in texts:
+        forms = (f"^{padding}[+-]?{form}{padding}$" for form in (GROUPED, r"\d+"))
+        if all(_matches(text, form, missing=False).any() for form in forms):
             return None
     return "."
 
 
 def numbers(column: DataColumn) -> np.ndarray:
-    """The column as floats. True and false are 1 and 0; any other text is an error that names its row."""
+    """The column as floats. True and false are 1 and 0, and ratings 1, 2, …; other text is refused."""
     cells = column.cells
+    if column.categories:
+        return _from_ratings(column)
     if column.stored is not None:
         # Stored numbers have no decimal mark to misread, so 0 stands in for them while the text is read.
         written = np.isnan(column.stored)
         text = replace(column, cells=pc.if_else(written, cells, "0"), stored=None)
         return np.where(written, numbers(text), column.stored)
-    if is_text(cells):
+    if column.is_text:
         plain = _plain(cells, column.decimal)
         cells = _from_text(column) if plain is None else plain
     kinds = (
@@ -91,10 +108,35 @@ def _from_text(column: DataColumn) -> pa.ChunkedArray:
         return plain
     if pc.all(pc.is_in(text.drop_null(), pa.array(["true", "false"]))).as_py():
         return pc.equal(text, "true")
-    text = pc.replace_substring(text, "−", "-")
+    text, sign = _without_sign(pc.replace_substring(text, "−", "-"))
     mark = _decimal_mark(column, text)
     bare = pc.replace_substring_regex(text, f"[{GROUPING[mark]}]", "")
-    return pc.replace_substring(bare, mark, ".").cast(pa.float64())
+    values = pc.replace_substring(bare, mark, ".").cast(pa.float64())
+    return pc.divide(values, 100) if sign == "%" else values
+
+
+def _without_sign(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
+    """The cells without the per cent or currency sign that they all have, if there is one; and that sign."""
+    first = next(iter(text.drop_null()[:1].to_pylist()), "")
+    for sign in SIGNS:
+        if sign in first and pc.all(pc.equal(pc.count_substring(text, sign), 1)).as_py():
+            return pc.replace_substring_regex(
+                text, f"^(-?)[{sign}][{SPACES}]?|[{SPACES}]?[{sign}]$", r"\1"
+            ), sign
+    return text, ""
+
+
+def _from_ratings(column: DataColumn) -> np.ndarray:
+    codes = {folded(name): code for code, name in enumerate(column.categories, 1)}
+    text = column.cells.fill_null("")
+    distinct = pc.unique(text)
+    places = pc.index_in(text, distinct).to_numpy()
+    keys = [folded(cell.strip(PADDING)) for cell in distinct.to_pylist()]
+    unknown = np.array([key not in codes and key not in MISSING for key in keys], dtype=bool)[places]
+    if unknown.any():
+        fault = f"{column.cite(unknown.argmax())}, which is not in --order"
+        raise NotNumbers(column, fault, "Correct it, or add it there.")
+    return np.array([codes.get(key, np.nan) for key in keys], dtype=float)[places]
 
 
 def _decimal_mark(column: DataColumn, text: pa.ChunkedArray) -> str:
@@ -115,15 +157,30 @@ def _decimal_mark(column: DataColumn, text: pa.ChunkedArray) -> str:
         return column.decimal or "."
     words = np.logical_and.reduce(list(misfit.values()))
     if words.any():
-        rule = f" with --decimal {column.decimal}" if column.decimal_given else ""
-        raise NotNumbers(
-            column,
-            f"{column.cite(words.argmax())}, which is not a number{rule}",
-            "Correct it, or leave the cell empty to drop the row.",
-            reason="it holds text" if words.sum() + text.null_count == len(text) and not rule else "",
-        )
+        raise _not_a_number(column, words.argmax(), only_text=words.sum() + text.null_count == len(text))
     first, second = sorted(rows.argmax() for rows in misfit.values())
     raise NotNumbers(column, f"{column.cite(first)} but {column.cite(second)}", "Use one decimal mark.")
+
+
+def _not_a_number(column: DataColumn, index: np.integer, *, only_text: bool) -> NotNumbers:
+    """The error for a cell of text, with the remedy that suits it."""
+    text, place = column.text(index), column.cite(index)
+    if LIMIT.match(text):
+        remedy = (
+            "Write one number for all such cells, beyond the measured values, so that they keep their rank. "
+            "Empty cells would drop the lowest or highest values."
+        )
+        return NotNumbers(column, f"{place}, which is a limit and not a number", remedy)
+    if is_number(text) and any(sign in text for sign in SIGNS):
+        return NotNumbers(column, f"{place}, but other rows lack its sign", "Write them all in one unit.")
+    if is_number(text) and column.decimal_given:
+        fault = f"{place}, which is not a number with --decimal {column.decimal}"
+        return NotNumbers(column, fault, "Correct it, or give the other mark.")
+    fault = f"{place}, which is not a number"
+    if only_text:
+        remedy = "If these are ratings, list them from the lowest up: --order low,medium,high"
+        return NotNumbers(column, fault, remedy, reason="it holds text")
+    return NotNumbers(column, fault, "Correct it, or leave the cell empty if the value is missing.")
 
 
 def _matches(text: pa.ChunkedArray, pattern: str, *, missing: bool) -> np.ndarray:

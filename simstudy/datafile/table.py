@@ -1,21 +1,20 @@
-"""A file's columns before they are understood, and the options that say how to read it."""
+"""A file's columns as they were read, and the options that say how to read it."""
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from simstudy.errors import DataError, suggest
 
-ONE_AT_A_TIME = "Name one column at a time; fit's --score may be repeated."
-
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """What a file may leave open. Rows are numbered from 1, as in a spreadsheet."""
+    """How to read a file. Rows are numbered from 1, as in a spreadsheet."""
 
     order: str | Sequence[str] | None = None
     count: str | None = None
@@ -32,6 +31,10 @@ class ReadOptions:
             raise DataError(f"--decimal must be '.' or ',', got {self.decimal!r}")
         if self.delimiter is not None and not re.fullmatch(r"tab|\\t|[\t !#-~]", self.delimiter):
             raise DataError(f"--delimiter must be one ASCII character or 'tab', got {self.delimiter!r}")
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise DataError(f"--encoding must be a name such as cp1252, got {self.encoding!r}") from None
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class DataColumn:
 
     `decimal` is the mark that the rest of the file implies, if any; `decimal_given` if the user stated it.
     Where a workbook mixes numbers with text, `stored` holds those numbers, and NaN for the other cells.
+    A column of ratings has their `categories`, from the lowest up.
     """
 
     name: str
@@ -48,11 +52,25 @@ class DataColumn:
     decimal: str | None = "."
     decimal_given: bool = False
     stored: np.ndarray | None = field(default=None, repr=False)
+    categories: tuple[str, ...] = ()
+
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.cells.type) or pa.types.is_large_string(self.cells.type)
+
+    def text(self, index: int | np.integer) -> str:
+        value = self.cells[int(index)].as_py()
+        return "" if value is None else str(value).strip()
 
     def cite(self, index: int | np.integer) -> str:
         """Like `row 7 holds 'high'`."""
-        text = str(self.cells[int(index)].as_py()).strip()
-        return f"row {self.rows[index]} holds {text[:40] + '…' * (len(text) > 40)!r}"
+        text = self.text(index)
+        shown = text if len(text) <= 40 else f"{text[:40]}…"
+        return f"row {self.rows[index]} holds {shown!r}"
+
+    def take(self, indices: np.ndarray) -> "DataColumn":
+        stored = None if self.stored is None else self.stored[indices]
+        return replace(self, cells=self.cells.take(indices), rows=self.rows[indices], stored=stored)
 
 
 @dataclass(frozen=True)
@@ -73,25 +91,32 @@ class DataTable:
     def __getitem__(self, name: str) -> DataColumn:
         return self.columns[position(name, [column.name for column in self.columns], self.source)]
 
+    def take(self, indices: np.ndarray, *notes: str) -> "DataTable":
+        columns = [column.take(indices) for column in self.columns]
+        return DataTable(self.source, columns, (*self.notes, *notes))
+
+    def require_distinct_names(self) -> None:
+        names = [column.name for column in self.columns]
+        for name, count in Counter(names).items():
+            if name and count > 1:
+                position(name, names, self.source)
+
 
 def folded(text: str) -> str:
-    """Text without the differences that are slips of typing: letter case, stray spaces, Unicode forms."""
+    """Text for comparing, so that letter case, stray spaces and Unicode forms make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def position(name: str, names: Sequence[str], source: str) -> int:
-    """Where `name` stands among a header's names. An exact match goes before a folded one."""
+    """The index of `name` in a header, preferring an exact match. An absent or repeated name is refused."""
     found = [i for i, other in enumerate(names) if other == name]
     found = found or [i for i, other in enumerate(names) if folded(other) == folded(name)]
     if not found:
-        several = {*map(folded, name.split(","))} <= {*map(folded, names)}
-        remedy = ONE_AT_A_TIME if several else suggest(name, filter(None, names))
+        remedy = suggest(name, filter(None, names))
+        if {*map(folded, name.split(","))} <= {*map(folded, names)}:
+            remedy = "Name one column at a time; fit's --score may be repeated."
         raise DataError(f"{source} has no column {name!r}. {remedy}")
     if len(found) > 1:
         first, second = found[0] + 1, found[1] + 1
         raise DataError(f"Columns {first} and {second} of {source} are both named {name!r}. Rename one.")
     return found[0]
-
-
-def is_text(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)

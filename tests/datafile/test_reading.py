@@ -64,6 +64,8 @@ SAME = {
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "thousands points": SEMICOLONS.replace("1234", "1.234"),
     "thousands spaces and a true minus": SEMICOLONS.replace("1234", "1\u00a0234").replace("-", "−"),
+    "per cent signs": "score;label\n-50 %;well\n123450,0%;ill\n200%;well\n",
+    "currency signs": 'score,label\n-$0.50,well\n"$1,234.50",ill\n$2.00,well\n',
     "exponents": SEMICOLONS.replace("1234,5", "1,2345E+03"),
     "pandas's index": ",score,label\n0,-0.5,well\n1,1234.5,ill\n2,2,well\n",
     "R's row names": "score\tlabel\n1\t-0.5\twell\n2\t1234.5\till\n3\t2\twell\n",
@@ -80,27 +82,44 @@ def test_untidy_files_read_as_the_clean_one(read, content):
 
 
 REFUSED = {
-    "": "is empty",
-    "score,label\n": "no rows of data",
-    "score label\n1 ill\n": "--delimiter",
-    "scores,label\n1,ill\n": "Did you mean 'scores'",
-    "score,label,score\n1,ill,2\n": "Columns 1 and 3 .* both named 'score'",
-    "Columns:,score,label\n" + CLEAN: "Rows 1 and 2 .* --header-row",
-    "Title\n\n" + CLEAN + "\n \n<0.1,ill\n": "row 9 holds '<0.1', which is not a number",
-    CLEAN + "5%,ill\n": "row 5 holds '5%'",
-    CLEAN + "\n1,5,ill\n": "Row 6 .* has 3 cells where the header has 2",
-    "score,label\n1,5,ill\n2,5,well\n": "Row 2 .* has 3 cells",
-    '"score";"label";"note"\n"1";5;"ill";\n"2";3;"well";\n': "one cell more than the header. Add ';'",
-    SEMICOLONS + "0.7;ill\n": "row 2 holds '-0,5' but row 5 holds '0.7'",
-    'score,label\n987,well\n"1,234",ill\n': "row 3 holds '1,234', .* --decimal",
-    "score\tlabel\n987\twell\n1.234\till\n": "row 3 holds '1.234', .* --decimal",
-    "score;label\n987;well\n1.234;ill\n": "row 3 holds '1.234', .* --decimal",
-    "score\tlabel\tdose\n987\twell\t0,5\n1.234\till\t1\n": "row 3 holds '1.234', .* --decimal",
-    'score,label,note\n1,well,\n2,ill,"5 inch\n3,ill,\n': "Row 3 .* never closed",
+    "empty": ("", "is empty"),
+    "a header alone": ("score,label\n", "no rows of data"),
+    "spaces between cells": ("score label\n1 ill\n", "--delimiter"),
+    "a misspelt name": ("scores,label\n1,ill\n", "Did you mean 'scores'"),
+    "a repeated name": ("score,label,score\n1,ill,2\n", "Columns 1 and 3 .* both named 'score'"),
+    "two headers": ("Columns:,score,label\n" + CLEAN, "Rows 1 and 2 .* --header-row"),
+    "a limit below a title": (
+        "Title\n\n" + CLEAN + "\n \n<0.1,ill\n",
+        "row 9 holds '<0.1', which is a limit",
+    ),
+    "one per cent sign": (CLEAN + "5%,ill\n", "row 5 holds '5%'"),
+    "one unquoted decimal comma": (CLEAN + "\n1,5,ill\n", "Row 6 .* has 3 cells where the header has 2"),
+    "unquoted decimal commas": ("score,label\n1,5,ill\n2,5,well\n", "Row 2 .* has 3 cells"),
+    "quoted row names and an empty last column": (
+        '"score";"label";"note"\n"1";5;"ill";\n"2";3;"well";\n',
+        "one cell more than the header. Add ';'",
+    ),
+    "two decimal marks": (SEMICOLONS + "0.7;ill\n", "row 2 holds '-0,5' but row 5 holds '0.7'"),
+    "a comma for either": ('score,label\n987,well\n"1,234",ill\n', "row 3 holds '1,234', .* --decimal"),
+    "a point beside whole numbers": (
+        "score\tlabel\n987\twell\n1.234\till\n",
+        "row 3 holds '1.234', .* --decimal",
+    ),
+    "a point between semicolons": ("score;label\n987;well\n1.234;ill\n", "row 3 holds '1.234', .* --decimal"),
+    "a point beside decimal commas": (
+        "score\tlabel\tdose\n987\twell\t0,5\n1.234\till\t1\n",
+        "row 3 holds '1.234', .* --decimal",
+    ),
+    "an open quote": ('score,label,note\n1,well,\n2,ill,"5 inch\n3,ill,\n', "Row 3 .* never closed"),
+    "row names and an empty last column": (
+        "score\tlabel\tnote\n1\t5\till\t\n2\t3\twell\t\n",
+        "one cell more",
+    ),
+    "the same between commas": ("score,label,note\nP1,5,ill,\nP2,3,well,\n", "one cell more"),
 }
 
 
-@pytest.mark.parametrize(("content", "message"), REFUSED.items())
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
 def test_what_is_wrong_or_ambiguous_is_named(read, content, message):
     with pytest.raises(DataError, match=message):
         read(content)
@@ -140,9 +159,9 @@ def test_an_encoding_must_be_one_of_text(read, encoding):
 
 def test_missing_values(read):
     scores, _ = read(
-        CLEAN + "".join(f"{word},ill\n" for word in ("", " ", "NA", "n/a", "NaN", "#N/A", "NULL"))
+        CLEAN + "".join(f"{word},ill\n" for word in ("", " ", "NA", "n/a", "NaN", "#N/A", "NULL", ".", ".a"))
     )
-    assert_array_equal(scores, EXPECTED[0] + [np.nan] * 7)
+    assert_array_equal(scores, EXPECTED[0] + [np.nan] * 9)
 
 
 def test_compressed_text(tmp_path):
@@ -166,7 +185,9 @@ def test_a_workbooks_numbers_keep_their_value_beside_text(workbook, rows_before)
         columns(workbook(data=[*rows, [0.5, "well"], ["1,234", "ill"]]))
 
 
-@pytest.mark.parametrize("cells", [["987"] * 300 + ["1.234"], ["1.234"] * 300 + ["987"]])
+@pytest.mark.parametrize(
+    "cells", [["987"] * 300 + ["1.234"], ["1.234"] * 300 + ["987"]], ids=["last", "first"]
+)
 def test_a_point_that_may_mark_thousands_is_refused_in_any_row(read, workbook, cells):
     rows = [ROWS[0], *([cell, "well"] for cell in cells), [cells[0], "ill"]]
     with pytest.raises(DataError, match=r"holds '1\.234', .* --decimal"):
@@ -199,7 +220,7 @@ def test_parquet(tmp_path):
         columns(frame.assign(Score=pd.Timestamp("2020-01-01")))
 
 
-@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.csv.gz"])
+@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.csv.gz", "data.dta"])
 def test_missing_and_damaged_files(tmp_path, name):
     with pytest.raises(DataError, match="There is no file"):
         columns(tmp_path / name)
