@@ -32,7 +32,7 @@ def test_fit_writes_its_files_and_keeps_names_as_text(capsys):
 
 def test_screen_writes_its_files():
     assert main(["screen", "data.csv", "--target", "label", "--prediction", "_$b^$", "--output", "out"]) == 0
-    assert pd.read_csv("out/screen.csv")["cpa"].tolist() == [1, 0.75]
+    assert pd.read_csv("out/screen.csv")["cpa"].tolist() == [0.75]
     assert Path("out/residuals.png").read_bytes().startswith(b"\x89PNG")
 
 

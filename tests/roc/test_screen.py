@@ -1,9 +1,12 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from estimators import regression
 from simstudy import screen
@@ -79,17 +82,69 @@ def test_residuals_that_differ_by_rounding_have_no_bridge(houses):
     assert "no bridge" in str(result)
 
 
-@pytest.mark.parametrize(
-    ("columns", "options", "message"),
-    [
-        ({"y": [1, 1], "a": [1, 2]}, {}, "two different values"),
-        ({"y": [1, 2], "a": ["u", "v"]}, {}, "no numeric feature"),
-        ({"y": ["u", "v"], "a": [1, 2]}, {}, "Column 'y': row 1 holds 'u'"),
-        ({"y": [1, 2], "a": [1, 2], "b": ["987", "1,234"]}, {}, "--decimal"),
-        ({"y": [1, 2], "a": [1, np.inf]}, {"prediction": "a"}, "row 2 holds 'inf'"),
-        ({"y": [1, 2], "a": [1, 2], "a ": [2, 1]}, {}, "both named 'a'"),
-    ],
-)
+def test_a_prediction_is_not_ranked_or_counted_by_holm(houses):
+    with_model = houses[:100].assign(model=2 * houses["area"])
+    table = screen(with_model, target="price", prediction="model").table
+    pd.testing.assert_frame_equal(table, screen(houses[:100], target="price").table)
+
+
+def test_a_prediction_needs_no_feature(houses):
+    result = screen(houses[["price", "area"]], target="price", prediction="area")
+    assert result.table.empty
+    assert set(result.figures()) == {"residuals"}
+
+
+def test_the_cpa_of_a_target_of_two_labels_is_the_auc(houses):
+    poor, area = houses["price"] > 1, houses["area"]
+    frame = pd.DataFrame({"outcome": ["NA", *np.where(poor, "Poor", "Good")], "area": [0, *area]})
+    result = screen(frame, target="outcome", positive="poor")
+    assert result.table["cpa"][0] == pytest.approx(roc_auc_score(poor, area))
+    assert result.dropped == 1
+    assert "0 = Good, 1 = Poor" in str(result)
+
+
+@pytest.mark.parametrize("name", ["totals_row.csv", "totals_row.xlsx"])
+def test_totals_are_not_data(name):
+    result = screen(Path(__file__).parents[1] / "datafile" / "cases" / name, target="t")
+    assert result.table.set_index("feature")["cpa"]["score"] == pytest.approx(0.9441, abs=5e-5)
+    assert "totals: row 14" in str(result)
+
+
+def test_the_critical_lines_are_those_of_each_features_law(houses):
+    houses["half"] = np.arange(len(houses)) % 2
+    houses.loc[:4999, "noise"] = np.nan
+    result = screen(houses, target="price")
+    heights = result.critical_heights()
+    for name in ("area", "noise"):
+        assert heights[name] == pytest.approx(stats.kstwobign.isf(0.05), abs=0.02)
+    assert heights["half"] == pytest.approx(stats.norm.isf(0.025) / 2, abs=0.002)
+    drawn = {line.get_ydata()[0] for line in result.figures()["screen"].axes[2].lines}
+    assert drawn >= {sign * height for height in heights.values() for sign in (1, -1)}
+
+
+def test_a_bridge_passes_its_line_when_p_is_below_five_per_cent():
+    rng = np.random.default_rng(1)
+    y = rng.normal(size=40)
+    frame = pd.DataFrame({f"x{i}": np.round(0.35 * y + rng.normal(size=40), i % 3) for i in range(30)})
+    result = screen(frame.assign(y=y), target="y", top=30)
+    table = result.table.set_index("feature")
+    passes = table["height"] > pd.Series(result.critical_heights())
+    assert 0 < passes.sum() < 30
+    assert passes.tolist() == (table["p_value"] <= 0.05).tolist()
+
+
+REFUSED = {
+    "a constant target": ({"y": [1, 1], "a": [1, 2]}, {}, "two different values"),
+    "no numbers": ({"y": [1, 2], "a": ["u", "v"]}, {}, "no numeric feature"),
+    "a target of text": ({"y": ["u", "v", "w"], "a": [1, 2, 3]}, {}, "Column 'y': row 1 holds 'u'"),
+    "an ambiguous comma": ({"y": [1, 2], "a": [1, 2], "b": ["987", "1,234"]}, {}, "--decimal"),
+    "an infinite prediction": ({"y": [1, 2], "a": [1, np.inf]}, {"prediction": "a"}, "row 2 holds 'inf'"),
+    "a repeated name": ({"y": [1, 2], "a": [1, 2], "a ": [2, 1]}, {}, "both named 'a'"),
+    "two labels": ({"y": ["Good", "Poor"], "a": [1, 2]}, {}, "--positive"),
+}
+
+
+@pytest.mark.parametrize(("columns", "options", "message"), REFUSED.values(), ids=REFUSED)
 def test_tables_that_cannot_be_screened(columns, options, message):
     with pytest.raises(DataError, match=message):
         screen(pd.DataFrame(columns), target="y", **options)

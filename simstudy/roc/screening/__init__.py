@@ -1,1 +1,1 @@
-"""`simstudy screen`: which features carry information on a continuous target."""
+"""`simstudy screen`: which features carry information on a target."""

@@ -1,13 +1,18 @@
 """The figures of `screen`."""
 
+from collections import Counter
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
 from simstudy.roc.drawing import GUIDE, Vertices, short, unit_square
-from simstudy.roc.screening.prediction import Errors
+from simstudy.roc.screening.features import TEST_LEVEL
+from simstudy.roc.screening.prediction import PredictionErrors
 
 LEGEND_COLUMNS = 3
+CRITICAL: dict[str, Any] = {"linewidth": 0.7, "linestyle": (0, (6, 3)), "zorder": 1}
 
 
 def roc_axes(axes: Axes, title: str) -> None:
@@ -29,24 +34,30 @@ def bridge_axes(axes: Axes, title: str, ordering: str) -> None:
 
 
 @theme()
-def plot_features(curves: dict[str, dict[str, Vertices]], target: str) -> Figure:
-    """ROC_r, ROC_q and the bridge of each feature, in the order given."""
+def plot_features(curves: dict[str, dict[str, Vertices]], critical: dict[str, float], target: str) -> Figure:
+    """ROC_r, ROC_q and the bridge of each feature, in the order given, with its `critical` height."""
     figure = Plot(figsize=(10.5, 3.9 + 0.2 * (len(curves) // LEGEND_COLUMNS)), layout="constrained")
     panels = dict(zip(("roc_r", "roc_q", "bridge"), figure.subplots(1, 3), strict=True))
     roc_axes(panels["roc_r"], "ROC_r")
     roc_axes(panels["roc_q"], "ROC_q")
     bridge_axes(panels["bridge"], f"Bridge of the ranks of {short(target)}", "feature")
+    # Features with the same ties have the same critical height, and their colours would hide each other.
+    sharing = Counter(critical.values())
     entries = []
     for place, (name, look) in enumerate(looks(curves).items(), 1):
         for kind, axes in panels.items():
             axes.plot(*curves[name][kind], **look.stroke)
         entries += keys({f"{place}. {short(name)}": look.stroke})
+        colour = look.colour if sharing[critical[name]] == 1 else "0.3"
+        for sign in (1, -1):
+            panels["bridge"].axhline(sign * critical[name], color=colour, **CRITICAL)
+    entries += keys({f"critical height at {TEST_LEVEL:.0%}, unadjusted": {"color": "0.3", **CRITICAL}})
     add_legend(figure, entries, loc="outside lower center", ncols=LEGEND_COLUMNS)
     return figure
 
 
 @theme()
-def plot_errors(errors: Errors) -> Figure:
+def plot_errors(errors: PredictionErrors) -> Figure:
     """REC and RROC of a prediction beside those of the target's median, and its residuals' bridge."""
     figure = Plot(figsize=(10.5, 3.9), layout="constrained")
     rec, rroc, bridge = figure.subplots(1, 3)

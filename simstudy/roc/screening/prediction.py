@@ -12,7 +12,7 @@ from simstudy.roc.drawing import Vertices, thinned
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class PredictionErrors:
     """The areas of REC and RROC for the prediction and for the target's median, and their curves.
 
     `bridge` is that of the residuals in order of the prediction, or None if they are all equal.
@@ -26,7 +26,8 @@ class Errors:
     bridge: Vertices | None
 
 
-def assess(target: DataColumn, y: np.ndarray, column: DataColumn) -> Errors:
+def prediction_errors(target: DataColumn, y: np.ndarray, column: DataColumn) -> PredictionErrors:
+    """The errors of the predictions in `column`. `y` holds the target's numbers."""
     if column is target:
         raise DataError(f"--prediction and --target both name column {column.name!r}.")
     prediction = numbers(column)
@@ -45,8 +46,8 @@ def assess(target: DataColumn, y: np.ndarray, column: DataColumn) -> Errors:
             areas[name + suffix] = trace.area
             curves[name + suffix] = thinned(trace.x, trace.y, np.arange(len(trace.x)))
     residuals, bridge, areas["height"] = y - prediction, None, np.nan
-    # Residuals that differ by rounding alone would be scaled up into a pattern.
+    # The bridge divides by the residuals' SD, so it would magnify differences that are only rounding.
     if np.ptp(residuals) > 4 * np.spacing(max(np.abs(y).max(), np.abs(prediction).max())):
         trace = regression.empirical_bridge(residuals, prediction)
         bridge, areas["height"] = thinned(trace.x, trace.y, trace.x), float(np.abs(trace.y).max())
-    return Errors(column.name, len(y), len(complete) - len(y), areas, curves, bridge)
+    return PredictionErrors(column.name, len(y), len(complete) - len(y), areas, curves, bridge)

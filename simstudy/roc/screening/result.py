@@ -7,13 +7,15 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from estimators.regression.null_law import NullLaw
 from simstudy.errors import counted
 from simstudy.roc.drawing import Vertices
 from simstudy.roc.output import write_files
 from simstudy.roc.p_values import p_text
 from simstudy.roc.printing import aligned, dropped_text, figure_text, joined
+from simstudy.roc.screening.features import critical_height
 from simstudy.roc.screening.plots import plot_errors, plot_features
-from simstudy.roc.screening.prediction import Errors
+from simstudy.roc.screening.prediction import PredictionErrors
 
 PRINTED_FEATURES = 50
 
@@ -22,23 +24,37 @@ PRINTED_FEATURES = 50
 class Screening:
     """`table` has a row for each feature, strongest evidence first; `skipped` has the other columns' reasons.
 
-    Of the file's `rows`, `dropped` lack the target.
+    Of the file's `rows`, `dropped` lack the target. `curves` and `null_laws` are for the plotted features.
     """
 
     source: str
     path: Path | None
+    notes: tuple[str, ...]
     target: str
     rows: int
     dropped: int
     table: pd.DataFrame
     skipped: dict[str, str]
     curves: dict[str, dict[str, Vertices]]
-    prediction: Errors | None
+    null_laws: dict[str, NullLaw]
+    prediction: PredictionErrors | None
 
     def figures(self) -> dict[str, Figure]:
         """The best features' curves as "screen", and a prediction's errors as "residuals"."""
-        figures = {"screen": plot_features(self.curves, self.target)}
-        return figures | ({"residuals": plot_errors(self.prediction)} if self.prediction else {})
+        figures = {}
+        if self.curves:
+            figures["screen"] = plot_features(self.curves, self.critical_heights(), self.target)
+        if self.prediction:
+            figures["residuals"] = plot_errors(self.prediction)
+        return figures
+
+    def critical_heights(self) -> dict[str, float]:
+        """For each plotted feature, the bridge's height beyond which its p-value is at most 0.05."""
+        used = self.table.set_index("feature")["used"]
+        return {
+            name: critical_height(self.null_laws[name], curves["bridge"], used[name])
+            for name, curves in self.curves.items()
+        }
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
         tables = {"screen.csv": self.table}
@@ -51,12 +67,16 @@ class Screening:
         return write_files(folder, "screen", tables | figures, source=self.path)
 
     def __repr__(self) -> str:
-        lines = [f"{self.source}: {counted(self.rows, 'row')}, target {self.target}."]
-        lines += [dropped_text(self.dropped)] * bool(self.dropped)
-        lines += ["", "Features, by the bridge test's evidence:", *self._ranking()]
+        lines = [f"{self.source}: {counted(self.rows, 'row')}, target {self.target}.", *self.notes]
+        if self.dropped:
+            lines.append(dropped_text(self.dropped))
+        if len(self.table):
+            lines += ["", "Features, by the bridge test's evidence:", *self._ranking()]
         if self.skipped:
             lines += ["", "Skipped:", *(f"  {name}: {reason}" for name, reason in self.skipped.items())]
-        return joined(lines + (_errors(self.prediction) if self.prediction else []))
+        if self.prediction:
+            lines += _errors(self.prediction)
+        return joined(lines)
 
     def _ranking(self) -> list[str]:
         header = ["feature", "ROC_r", "ROC_q", "CPA", "height", "p", "Holm's p", "rows dropped"]
@@ -70,11 +90,13 @@ class Screening:
             ]
             for row in self.table.head(PRINTED_FEATURES).itertuples()
         ]
-        rest = len(self.table) - len(rows)
-        return aligned(header, rows, sides="<>>>>>>>") + [f"  … and {rest:,} more"] * bool(rest)
+        lines = aligned(header, rows, sides="<>>>>>>>")
+        if rest := len(self.table) - len(rows):
+            lines.append(f"  … and {rest:,} more")
+        return lines
 
 
-def _errors(errors: Errors) -> list[str]:
+def _errors(errors: PredictionErrors) -> list[str]:
     rows = [
         [name, f"{errors.areas['rec' + suffix]:.5g}", f"{errors.areas['rroc' + suffix]:.5g}"]
         for name, suffix in ((errors.name, ""), ("the target's median", "_of_median"))
