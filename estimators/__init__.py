@@ -2,10 +2,20 @@
 
 from estimators.adaptive import auto
 from estimators.auc.bootstrap import bootstrap
-from estimators.auc.delong import delong, delong_logit
+from estimators.auc.delong import delong, delong_adjusted, delong_logit
+from estimators.auc.paired import delong_paired
 from estimators.auc.placements import placements
+from estimators.bands import band, sensitivity_interval
 from estimators.blocks import blockwise
 from estimators.curves import BinormalCurve, Curve, Polyline, as_curve
+from estimators.cutoffs import (
+    cutoff_empirical,
+    cutoff_kernel,
+    cutoff_normal,
+    youden_empirical,
+    youden_kernel,
+    youden_normal,
+)
 from estimators.elementary import ee1, ee2, ee3, ee4, ee5
 from estimators.errors import EstimationError
 from estimators.functional import fe, sfe
@@ -24,12 +34,18 @@ __all__ = [
     "Polyline",
     "as_curve",
     "auto",
+    "band",
     "bayes_bootstrap",
     "blockwise",
     "bootstrap",
     "boxcox",
+    "cutoff_empirical",
+    "cutoff_kernel",
+    "cutoff_normal",
     "delong",
+    "delong_adjusted",
     "delong_logit",
+    "delong_paired",
     "ee1",
     "ee2",
     "ee3",
@@ -41,6 +57,10 @@ __all__ = [
     "placements",
     "probit_ls",
     "rank_ml",
+    "sensitivity_interval",
     "sfe",
     "wre",
+    "youden_empirical",
+    "youden_kernel",
+    "youden_normal",
 ]

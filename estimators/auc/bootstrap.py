@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estimators.auc.intervals import estimates_auc, tail_share, widened
+from estimators.auc.intervals import tail_share, widened
 from estimators.auc.placements import count_lower
 from estimators.blocks import blockwise
 from estimators.compiled import jit
+from estimators.estimands import estimates
 from estimators.samples import prepare
 
 Seed = np.random.Generator | int | None
 
 
 @blockwise(max_rows=50)
-@estimates_auc
+@estimates("auc")
 def bootstrap(
     x: ArrayLike,
     y: ArrayLike,

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from estimators.compiled import jit
 from estimators.errors import EstimationError
-from estimators.samples import prepare
+from estimators.samples import Samples, prepare
 
 
 def placements(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -18,13 +18,20 @@ def placements(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     samples = prepare(x, y)
     if samples.single and samples.error[0] is not None:
         raise EstimationError(samples.error[0])
-    x_order, y_order = np.argsort(samples.x), np.argsort(samples.y)
-    x, y = np.take_along_axis(samples.x, x_order, 1), np.take_along_axis(samples.y, y_order, 1)
-    controls, cases = np.empty(x.shape), np.empty(y.shape)
-    np.put_along_axis(controls, x_order, 1 - doubled_ranks(x, among=y) / (2 * samples.n), 1)
-    np.put_along_axis(cases, y_order, doubled_ranks(y, among=x) / (2 * samples.m), 1)
+    control_ranks, case_ranks = ranks_by_subject(samples)
+    controls, cases = 1 - control_ranks / (2 * samples.n), case_ranks / (2 * samples.m)
     controls[~samples.succeeded] = cases[~samples.succeeded] = np.nan
     return (controls[0], cases[0]) if samples.single else (controls, cases)
+
+
+def ranks_by_subject(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    """The `doubled_ranks` of the controls among the cases, and the reverse, in the order of the scores."""
+    x_order, y_order = np.argsort(samples.x), np.argsort(samples.y)
+    x, y = np.take_along_axis(samples.x, x_order, 1), np.take_along_axis(samples.y, y_order, 1)
+    controls, cases = np.empty(x.shape, np.int64), np.empty(y.shape, np.int64)
+    np.put_along_axis(controls, x_order, doubled_ranks(x, among=y), 1)
+    np.put_along_axis(cases, y_order, doubled_ranks(y, among=x), 1)
+    return controls, cases
 
 
 def doubled_ranks(scores: np.ndarray, *, among: np.ndarray) -> np.ndarray:

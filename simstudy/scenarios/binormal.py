@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from estimators import BinormalCurve, blockwise
+from estimators.metrics.cutoffs import with_thresholds
 from simstudy.scenarios.parameters import require_positive, settle
 
 
@@ -27,7 +29,7 @@ class Binormal:
 
     @property
     def truth(self) -> BinormalCurve:
-        return BinormalCurve(self._shift, self.sigma)
+        return with_thresholds(BinormalCurve(self._shift, self.sigma), self._threshold)
 
     @blockwise
     def draw(
@@ -37,6 +39,9 @@ class Binormal:
         y *= self.sigma
         y += self._shift
         return x, y
+
+    def _threshold(self, t: np.ndarray) -> np.ndarray:
+        return -ndtri(t)
 
     @property
     def _shift(self) -> float:

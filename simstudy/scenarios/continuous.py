@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from estimators import Curve, as_curve
+from estimators.metrics.cutoffs import with_thresholds
 
 ArrayFunction = Callable[[np.ndarray], np.ndarray]
 
@@ -19,7 +20,7 @@ def curve_of(control_threshold: ArrayFunction, case_tail: ArrayFunction) -> Curv
             values[part] = case_tail(control_threshold(t[part]))
         return values
 
-    return as_curve(heights)
+    return with_thresholds(as_curve(heights), control_threshold)
 
 
 def symmetric(upper_threshold: ArrayFunction) -> ArrayFunction:

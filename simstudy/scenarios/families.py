@@ -29,6 +29,9 @@ class Lognormal(Binormal):
         x, y = super().draw(rng, replications, m, n)
         return np.exp(x, out=x), np.exp(y, out=y)
 
+    def _threshold(self, t: np.ndarray) -> np.ndarray:
+        return np.exp(super()._threshold(t))
+
 
 @dataclass(frozen=True)
 class Gamma:

@@ -1,12 +1,13 @@
 """Scores on a rating scale."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import ndtr
 
 from estimators import Polyline, blockwise
+from estimators.metrics.cutoffs import with_thresholds
 from simstudy.scenarios.parameters import require_between, settle, shift_for
 
 MARGIN = 2.0
@@ -35,7 +36,9 @@ class Rounded:
 
     @property
     def truth(self) -> Polyline:
-        return Polyline(*self._vertices(self._shift))
+        fpr, tpr = self._vertices(self._shift)
+        between_ratings = np.arange(self.levels, -1, -1) + 0.5
+        return with_thresholds(Polyline(fpr, tpr), partial(np.interp, xp=fpr, fp=between_ratings))
 
     @blockwise
     def draw(

@@ -108,3 +108,16 @@ def test_one_case_has_no_interval_and_a_bad_row_spares_the_others(name):
 def test_a_bad_option_is_named(name, options):
     with pytest.raises(ValueError, match=f"{next(iter(options))} must"):
         getattr(estimators, name)([1, 3], [2, 4], **options)
+
+
+def test_the_adjusted_interval_covers_where_a_small_group_has_a_long_tail():
+    rng = np.random.default_rng(0)
+    x, y = rng.exponential(1, (3000, 100)), rng.exponential(19, (3000, 20))  # the AUC is 19/20
+    plain, adjusted = estimators.delong_logit(x, y), estimators.delong_adjusted(x, y)
+    assert np.mean((plain["lower"] <= 0.95) & (plain["upper"] >= 0.95)) < 0.9
+    assert np.mean((adjusted["lower"] <= 0.95) & (adjusted["upper"] >= 0.95)) > 0.94
+
+
+def test_at_a_moderate_auc_the_adjustment_changes_nothing():
+    x, y = tied_block()
+    assert estimators.delong_adjusted(x[0], y[0]) == estimators.delong_logit(x[0], y[0])
