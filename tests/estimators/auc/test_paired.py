@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import estimators
+from simstudy.cli.main import main
 from simstudy.scenarios.paired import PairedBinormal
 
 
@@ -59,3 +60,9 @@ def test_a_missing_score_of_either_marker_fails_its_row():
 def test_one_marker_is_refused():
     with pytest.raises(ValueError, match="two columns"):
         estimators.delong_paired(np.ones((4, 10)), np.ones((4, 10)))
+
+
+def test_it_passes_the_check_on_paired_data(tmp_path):
+    study = tmp_path / "paired.yaml"
+    study.write_text("scenario: paired_binormal\nsizes: [20]\nestimators: [delong_paired]\n")
+    assert main(["check", "delong_paired", "--study", str(study)]) == 0
