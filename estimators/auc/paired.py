@@ -57,9 +57,8 @@ def delong_paired(
     if interval == "delong":
         below = above = -ndtri(tail) * se
     else:
-        below, above = _margins(
-            *(INTERVALS[interval](one.x, one.y, level=level) for one in (first, second)), se
-        )
+        one, other = (INTERVALS[interval](marker.x, marker.y, level=level) for marker in (first, second))
+        below, above = _margins(one, other, se)
     pairs = min(first.m, first.n)
     with np.errstate(divide="ignore", invalid="ignore"):
         one_sided = np.where(se > 0, ndtr(-np.abs(difference) / se), (1 + np.abs(difference)) ** -pairs)

@@ -24,9 +24,22 @@ def add_commands(subparsers: Any) -> None:
         **repeated,
     )
     fit.add_argument(
-        "--estimators", metavar="A,B", help="the smooth fits to make (default: all; EE2 for none)"
+        "--estimators",
+        metavar="A,B",
+        help="the smooth fits to make: built-in names, module.function, all, or EE2 for none (default: auto)",
     )
-    fit.add_argument("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
+    for rate in ("specificity", "sensitivity"):
+        summary = f"adds the cut-off that has this {rate}, such as 0.9; may be repeated"
+        fit.add_argument(f"--{rate}", type=float, metavar="RATE", help=summary, **repeated)
+    fit.add_argument(
+        "--interval",
+        default="delong_adjusted",
+        metavar="NAME",
+        help="for the AUC: delong_adjusted (default), delong_logit, or delong, the plain one",
+    )
+    fit.add_argument(
+        "--level", type=float, default=0.95, help="of the intervals and the band (default: 0.95)"
+    )
     fit.add_argument(
         "--max-fpr", type=float, default=0.1, metavar="T", help="ends the partial area (default: 0.1)"
     )
@@ -41,6 +54,16 @@ def _fit(arguments: argparse.Namespace) -> int:
         arguments.file,
         direction=arguments.direction or "higher",
         estimators=None if names is None else names.replace(",", " ").split(),
-        **keywords(arguments, "score", "label", "positive", "level", "max_fpr"),
+        **keywords(
+            arguments,
+            "score",
+            "label",
+            "positive",
+            "specificity",
+            "sensitivity",
+            "interval",
+            "level",
+            "max_fpr",
+        ),
     )
     return print_and_write(result, arguments, "fit")

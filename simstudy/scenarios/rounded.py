@@ -1,7 +1,7 @@
 """Scores on a rating scale."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -38,7 +38,7 @@ class Rounded:
     def truth(self) -> Polyline:
         fpr, tpr = self._vertices(self._shift)
         between_ratings = np.arange(self.levels, -1, -1) + 0.5
-        return with_thresholds(Polyline(fpr, tpr), partial(np.interp, xp=fpr, fp=between_ratings))
+        return with_thresholds(Polyline(fpr, tpr), lambda t: np.interp(t, fpr, between_ratings))
 
     @blockwise
     def draw(

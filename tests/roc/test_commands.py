@@ -27,7 +27,15 @@ def test_fit_writes_its_files_and_keeps_names_as_text(capsys):
     assert table["score"].tolist() == ["'=1+1"] * 3 + ["_$b^$"] * 3
     assert table["estimator"].tolist() == ["EE2", "EE1", "WRE"] * 2
     written = {path.name for path in Path("results/fit-data").glob("[!.]*")}
-    assert written == {"fit.csv", "cutoffs.csv", "comparisons.csv", "fit.png", "scores.png"}
+    assert written == {
+        "fit.csv",
+        "cutoffs.csv",
+        "curves.csv",
+        "bands.csv",
+        "comparisons.csv",
+        "fit.png",
+        "scores.png",
+    }
 
 
 def test_screen_writes_its_files():

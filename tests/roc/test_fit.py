@@ -1,11 +1,13 @@
 import itertools
+import math
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 
+import estimators
 from simstudy import fit
 from simstudy.errors import DataError
 
@@ -41,9 +43,9 @@ def test_ties_count_half_in_any_row_order():
 
 
 def test_equal_scores(fit_of):
-    result = fit_of([7, 7, 7], [7, 7], estimators=None)
+    result = fit_of([7, 7, 7], [7, 7], estimators="all")
     assert row(result).auc == 0.5
-    assert ["all equal" in reason for reason in result.table["error"][1:]] == [True] * 13
+    assert ["all equal" in reason for reason in result.table["error"][1:]] == [True] * 14
     assert "No cut-off" in str(result)
 
 
@@ -77,7 +79,7 @@ def test_a_blank_score_is_dropped_and_counted(fit_of):
 
 
 def test_infinite_scores_keep_their_ranks(fit_of):
-    result = fit_of(["-inf", 1, 3], [2, "Inf"], estimators=None)
+    result = fit_of(["-inf", 1, 3], [2, "Inf"], estimators="all")
     assert row(result).auc == pytest.approx(5 / 6)
     assert all("infinite" in row(result, name).error for name in MOMENT_FITS)
 
@@ -102,11 +104,11 @@ def test_a_third_label_is_an_error():
 
 
 def test_separated_groups_get_no_interval_of_zero_width(fit_of):
-    result = fit_of([1, 2, 3], [4, 5, 6], estimators=None)
+    result = fit_of([1, 2, 3], [4, 5, 6], estimators="all")
     assert (row(result).auc, row(result).upper) == (1, 1)
     assert row(result).lower == pytest.approx(stats.binomtest(3, 3).proportion_ci().low)
     intervals = result.table.dropna(subset="lower")
-    assert len(intervals) > 3
+    assert "bayes_bootstrap" in intervals["estimator"].tolist()
     assert (intervals["upper"] - intervals["lower"] > 0.5).all()
 
 
@@ -120,7 +122,7 @@ def test_partial_area_and_tied_cutoffs(fit_of):
 
 
 def test_one_case_has_an_auc_but_no_interval(fit_of):
-    result = fit_of([1, 2, 4], [3], estimators=None)
+    result = fit_of([1, 2, 4], [3], estimators="all")
     assert row(result).auc == pytest.approx(2 / 3)
     assert result.table["lower"].isna().all()
     assert "no interval" in str(result)
@@ -153,35 +155,107 @@ def test_moment_fits_are_poor_on_skewed_scores_alone():
     assert "poor fit" in str(skewed)
 
 
-@pytest.mark.parametrize(("m", "n"), [(200, 150), (20_000, 30_000), (50_000, 200)])
-def test_bootstrap_intervals_are_as_wide_as_delongs(m, n):
+def test_only_a_fit_that_keeps_the_empirical_auc_has_an_interval(fit_of):
     rng = np.random.default_rng(0)
-    result = fit(
-        frame(rng.normal(size=m), rng.normal(1, size=n)), score="score", label="label", estimators="EE4"
+    result = fit_of(rng.lognormal(size=72), rng.lognormal(1, size=41), estimators="all")
+    intervals = result.table.dropna(subset="lower").set_index("estimator")[["lower", "upper"]]
+    assert intervals.index.tolist() == ["EE2", "bayes_bootstrap"]
+    assert intervals.iloc[0].tolist() == intervals.iloc[1].tolist()
+    assert str(result).count("95% interval") == 2
+
+
+def test_the_defaults_are_auto_the_band_and_the_adjusted_interval(fit_of):
+    x, y = np.arange(100.0), np.arange(95.5, 115)
+    result = fit_of(x, y, estimators=None)
+    assert result.table["estimator"].tolist() == ["EE2", "auto"]
+    assert (
+        row(result).lower
+        == estimators.delong_adjusted(x, y)["lower"]
+        < estimators.delong_logit(x, y)["lower"]
     )
-    empirical, smooth = result.table["upper"] - result.table["lower"]
-    assert smooth == pytest.approx(empirical, rel=0.15)
+    assert row(fit_of(x, y, interval="delong")).lower == estimators.delong(x, y)["lower"]
+    np.testing.assert_array_equal(result.bands["lower"], estimators.band(x, y)["lower"])
+    assert result.table["error"].isna().all()
 
 
-def test_a_large_samples_interval_is_not_as_lopsided_as_its_small_resamples():
-    rng = np.random.default_rng(0)
-    data = frame(rng.normal(size=50_000), rng.normal(5, size=50_000))
-    table = fit(data, score="score", label="label", estimators="bayes_bootstrap").table
-    # This estimator's AUC is the empirical one, so DeLong's margins are its own too.
-    for margin in (table["auc"] - table["lower"], table["upper"] - table["auc"]):
-        assert margin[1] == pytest.approx(margin[0], rel=0.25)
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_the_coordinates_are_scikit_learns(direction):
+    data = frame(*np.random.default_rng(0).normal([[0], [1]], size=(2, 40)).round(1))
+    curves = fit(data, score="score", label="label", direction=direction, estimators=[]).curves
+    sign = 1 if direction == "higher" else -1
+    fpr, tpr, thresholds = roc_curve(data["label"], sign * data["score"], drop_intermediate=False)
+    np.testing.assert_allclose(curves[["fpr", "tpr"]], np.column_stack([fpr, tpr]))
+    np.testing.assert_array_equal(curves["cutoff"][1:], sign * thresholds[1:])
+
+
+def test_the_empirical_curve_is_drawn_over_the_others(fit_of):
+    axes = fit_of([1, 2, 4, 6], [3, 5, 7, 8], estimators="all").figures()["fit"].axes[0]
+    curves = [line for line in axes.lines if ": " in line.get_label()]
+    assert len(curves) > 10
+    assert max(curves, key=lambda line: line.get_zorder()).get_label().startswith("Empirical")
+
+
+def square_root(x, y):
+    x[:] = 0  # its own copy
+    return math.sqrt
+
+
+def vertices(x, y, rng):
+    return {"fpr": [0.25], "tpr": [0.75 + 0 * rng.random()]}
+
+
+@estimators.blockwise
+def squares(x, y):
+    return lambda t: np.tile(t**2, (len(x), 1))
+
+
+@pytest.mark.parametrize(("estimator", "auc"), [(square_root, 2 / 3), (vertices, 0.75), (squares, 1 / 3)])
+def test_a_users_estimator_is_fitted(fit_of, estimator, auc):
+    result = fit_of([1, 3], [2, 4], estimators=[estimator, "EE1"])
+    assert row(result, estimator.__name__).auc == pytest.approx(auc, abs=1e-6)
+    assert row(result, "EE1").auc == pytest.approx(stats.norm.cdf(0.5))
+
+
+def test_a_users_faulty_estimator_costs_only_its_own_row(fit_of):
+    faulty = [
+        lambda x, y: 1 / 0,
+        lambda x, y: 0.8,
+        lambda x, y: lambda t: 2 * t,
+        lambda x, y: lambda t: np.nan,
+    ]
+    table = fit_of([1, 3], [2, 4], estimators=[*faulty, "EE1"]).table
+    assert table["estimator"].is_unique
+    reasons = ["ZeroDivisionError", "must return a function", "leaves the range", "NaN"]
+    assert all(reason in error for reason, error in zip(reasons, table["error"][1:5], strict=True))
+    assert table["auc"].notna().tolist() == [True, False, False, False, False, True]
+
+
+def test_a_users_estimator_is_found_in_the_working_folder(fit_of, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "fit_methods.py").write_text("def diagonal(x, y):\n    return lambda t: t\n")
+    assert row(fit_of([1, 3], [2, 4], estimators="fit_methods.diagonal"), "diagonal").auc == pytest.approx(
+        0.5
+    )
 
 
 def test_every_figure_is_the_same_in_any_row_order():
     data = frame(*np.random.default_rng(0).normal([[0], [1]], size=(2, 40)).round(1))
-    first, second = (fit(rows, score="score", label="label").table for rows in (data, data[::-1]))
-    pd.testing.assert_frame_equal(first, second, check_exact=True)
+    data["other"] = data["score"].abs()
+    options = {"score": ["score", "other"], "label": "label", "estimators": "all", "specificity": 0.9}
+    first, second = (fit(rows, **options) for rows in (data, data[::-1]))
+    for name in ("table", "cutoffs", "curves", "bands", "comparisons"):
+        pd.testing.assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"estimators": ["kernal"]}, "Did you mean 'kernel'"),
+        ({"estimators": ["absent.method"]}, "Cannot load the estimator"),
+        ({"estimators": [3]}, "a name or a function"),
+        ({"interval": "delongg"}, "Did you mean 'delong'"),
+        ({"specificity": 90}, "--specificity must be"),
+        ({"sensitivity": [0.9, "high"]}, "--sensitivity must be"),
         ({"level": 95}, "--level must be"),
         ({"max_fpr": 0}, "--max-fpr must be"),
         ({"direction": ["lower", "higher"]}, "once for each --score"),

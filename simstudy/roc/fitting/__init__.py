@@ -1,1 +1,1 @@
-"""`simstudy fit`: every ROC estimator on one sample of controls and cases."""
+"""`simstudy fit`: ROC curves, cut-offs and tests from one sample of controls and cases."""

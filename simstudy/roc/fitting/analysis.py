@@ -1,26 +1,28 @@
-"""From a table of scores and labels to every estimator's curve."""
+"""From a table of scores and labels to their curves, cut-offs and comparisons."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from estimators import band
+from estimators.auc.delong import INTERVALS
 from simstudy.datafile.labels import Groups, groups
 from simstudy.datafile.numbers import numbers
 from simstudy.datafile.source import Source, path_of, read_table
 from simstudy.datafile.table import DataColumn, ReadOptions
-from simstudy.errors import DataError
-from simstudy.roc.fitting.curves import chosen, fit_curves
-from simstudy.roc.fitting.empirical import Sample, comparisons
+from simstudy.errors import DataError, suggest
+from simstudy.roc.fitting.comparisons import comparisons
+from simstudy.roc.fitting.curves import fit_curves
+from simstudy.roc.fitting.cutoffs import cutoff_table
+from simstudy.roc.fitting.empirical import Sample
+from simstudy.roc.fitting.methods import Estimator, chosen
 from simstudy.roc.fitting.result import Fit
 
 SIGNS = {"higher": 1, "lower": -1}
-COLUMNS = [
-    *("score", "estimator", "auc", "lower", "upper", "se", "partial_area"),
-    *("distance", "tolerance", "poor_fit", "error", "note"),
-]
 
 
 def fit(
@@ -30,26 +32,84 @@ def fit(
     label: str,
     positive: object | None = None,
     direction: str | Sequence[str] = "higher",
-    estimators: str | Sequence[str] | None = None,
+    estimators: str | Estimator | Sequence[str | Estimator] | None = None,
+    specificity: float | Sequence[float] | None = None,
+    sensitivity: float | Sequence[float] | None = None,
+    interval: str = "delong_adjusted",
     level: float = 0.95,
     max_fpr: float = 0.1,
     output: str | PathLike[str] | None = None,
-    **reading: Any,
+    order: str | Sequence[str] | None = None,
+    count: str | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
 ) -> Fit:
-    """Fit ROC curves to one or more `score` columns of a file or a data frame.
+    """Fit ROC curves to the scores of controls and cases in a file or a data frame.
 
-    Rows whose `label` is `positive` are the cases, and `direction` says which scores point to them:
-    "higher" or "lower", once or for each score. A row that lacks the label or any score is dropped.
-    `reading` takes the fields of `ReadOptions`. Files are written only if `output` names a folder.
+    A row that lacks the label or any of the scores is dropped.
+
+    Parameters
+    ----------
+    data : path or DataFrame
+        A row for each subject.
+    score : str or list of str
+        The columns of scores. Several are also compared in pairs.
+    label : str
+        The column that tells cases from controls.
+    positive : optional
+        The cases' label. It is needed unless the labels are 0/1 or true/false.
+    direction : {"higher", "lower"} or list of them
+        Which scores point to cases, once or for each score.
+    estimators : str, callable or list of them, optional
+        The fits to make beside the empirical curve: built-in names, "all", "module.function", or functions
+        of the controls and the cases that return a curve. The default is "auto".
+    specificity, sensitivity : float or list of float, optional
+        Required rates. Each gets a cut-off, and the other rate with an interval.
+    interval : {"delong_adjusted", "delong_logit", "delong"}
+        The interval for the AUC and for differences of AUCs. "delong" is the plain, symmetric one.
+    level : float
+        The confidence level of the intervals and the band.
+    max_fpr : float
+        The false positive rate at which the partial area ends.
+    output : path, optional
+        A folder for the tables and figures. Without it nothing is written.
+    order : str or list of str, optional
+        The categories of a rating, from the lowest up.
+    count : str, optional
+        A column that says how many subjects each row stands for.
+    sheet, header_row, delimiter, decimal, encoding : optional
+        How to read a file that leaves it open. `header_row` counts from 1.
+
+    Returns
+    -------
+    Fit
+        The data frames `table`, `cutoffs`, `curves`, `bands` and `comparisons`, and their figures.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"marker": [1, 3, 2, 4], "ill": [0, 0, 1, 1]})
+    >>> result = fit(frame, score="marker", label="ill", specificity=0.9)
+    >>> float(result.table["auc"][0])
+    0.75
     """
     names = _listed(score)
     signs = _signs(_listed(direction), len(names))
-    smooth = chosen(None if estimators is None else _listed(estimators))
-    if not 0 < level < 1:
-        raise DataError(f"--level must be above 0 and below 1, such as 0.95, got {level}")
-    if not 0 < max_fpr <= 1:
-        raise DataError(f"--max-fpr must be above 0 and at most 1, got {max_fpr}")
-    table = read_table(data, [*names, label], ReadOptions(**reading), others=False)
+    smooth = chosen(["auto"] if estimators is None else _listed(estimators))
+    specificities, sensitivities = _listed(specificity), _listed(sensitivity)
+    _check_options(interval, max_fpr, level=[level], specificity=specificities, sensitivity=sensitivities)
+    reading = ReadOptions(
+        order=order,
+        count=count,
+        sheet=sheet,
+        header_row=header_row,
+        delimiter=delimiter,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    table = read_table(data, [*names, label], reading, others=False)
     columns = [table[name] for name in names]
     _require_distinct([*columns, table[label]])
     values = [numbers(column) for column in columns]
@@ -60,33 +120,56 @@ def fit(
         for column, scores, sign in zip(columns, values, signs, strict=True)
     }
 
-    rows, curves = [], {}
+    fits, curves, bands, cutoffs = {}, {}, {}, {}
     for name, sample in samples.items():
-        own, curves[name] = fit_curves(sample, smooth, level=level, max_fpr=max_fpr)
-        rows += [{"score": name, **row} for row in own]
-    m, n = int(controls.sum()), int(cases.sum())
-    frame = pd.DataFrame(rows, columns=COLUMNS).astype(
-        {"poor_fit": "boolean", "error": object, "note": object}
-    )
-    frame["direction"] = [("higher" if samples[name].sign > 0 else "lower") for name in frame["score"]]
-    cutoffs = pd.concat({name: sample.cutoffs() for name, sample in samples.items()}, names=["score"])
+        rows, curves[name] = fit_curves(sample, smooth, interval=interval, level=level, max_fpr=max_fpr)
+        fits[name] = rows.assign(
+            direction="higher" if sample.sign > 0 else "lower",
+            interval=interval,
+            level=level,
+            max_fpr=max_fpr,
+            controls=sample.m,
+            cases=sample.n,
+            dropped=len(table) - sample.m - sample.n,
+        )
+        bands[name] = pd.DataFrame(band(sample.x, sample.y, level=level))
+        cutoffs[name] = cutoff_table(sample, specificities, sensitivities, level)
     result = Fit(
         source=table.source,
         path=path_of(data),
         notes=table.notes,
         labels=(split.control, split.case),
-        table=frame.assign(level=level, max_fpr=max_fpr, controls=m, cases=n, dropped=len(table) - m - n),
-        cutoffs=cutoffs.reset_index("score").reset_index(drop=True),
-        comparisons=comparisons(samples, level),
-        curves=curves,
+        table=_stacked(fits),
+        cutoffs=_stacked(cutoffs),
+        curves=_stacked(curves),
+        bands=_stacked(bands),
+        comparisons=comparisons(samples, interval, level),
     )
     if output is not None:
         result.write(output)
     return result
 
 
-def _listed(value: str | Sequence[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The scores' frames as one, with the score's name as its first column."""
+    return pd.concat(frames, names=["score"]).reset_index("score").reset_index(drop=True)
+
+
+def _check_options(interval: str, max_fpr: float, **shares: list[float]) -> None:
+    if interval not in INTERVALS:
+        raise DataError(f"There is no --interval {interval!r}. {suggest(interval, INTERVALS)}")
+    if not 0 < max_fpr <= 1:
+        raise DataError(f"--max-fpr must be above 0 and at most 1, got {max_fpr}")
+    for name, values in shares.items():
+        for value in values:
+            if not (isinstance(value, Real) and 0 < value < 1):
+                raise DataError(f"--{name} must be above 0 and below 1, such as 0.95, got {value!r}")
 
 
 def _signs(directions: list[str], scores: int) -> list[int]:

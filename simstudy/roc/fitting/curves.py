@@ -1,85 +1,81 @@
-"""One score's curve by each estimator, with its AUC, its interval and its verdict."""
+"""One score's curve by each estimator, with its areas, its verdict and its coordinates."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 import estimators
 from estimators import Curve, EstimationError, Polyline
-from simstudy.errors import DataError, suggest
-from simstudy.roc.drawing import Vertices, thinned
+from simstudy.errors import describe
+from simstudy.roc.drawing import Vertices, landmarks
 from simstudy.roc.fitting.empirical import Sample
-from simstudy.roc.fitting.uncertainty import Band, Bootstrap
+from simstudy.roc.fitting.methods import EMPIRICAL, Estimator, fitted
+from simstudy.roc.fitting.tolerance import distance, tolerance
 
-EMPIRICAL = "EE2"
-SMOOTH = (
-    *("EE1", "EE3", "EE4", "EE5", "WRE", "FE", "SFE"),
-    *("kernel", "boxcox", "probit_ls", "min_distance", "rank_ml", "bayes_bootstrap"),
-)
-# Even steps for the middle of a curve, and probit steps for its steep ends.
-RATES = np.union1d(np.linspace(0, 1, 501), ndtr(np.linspace(-8, 8, 401)))
-
-
-def chosen(names: Sequence[str] | None) -> list[str]:
-    """The smooth estimators among `names`, or all of them."""
-    known = {name.lower(): name for name in (EMPIRICAL, *SMOOTH)}
-    for name in names or ():
-        if name.lower() not in known:
-            raise DataError(f"There is no estimator {name!r}. {suggest(name, known.values())}")
-    asked = SMOOTH if names is None else [known[name.lower()] for name in names]
-    return [name for name in dict.fromkeys(asked) if name != EMPIRICAL]
+COLUMNS = [
+    *("estimator", "auc", "lower", "upper", "se", "partial_area"),
+    *("distance", "tolerance", "poor_fit", "error", "note"),
+]
+# Even steps for the middle of a curve, and probit steps for its steep ends. Many formulas fail at 0 and 1.
+RATES = np.union1d(np.linspace(0, 1, 501)[1:-1], ndtr(np.linspace(-8, 8, 400)))
+LARGEST_DIP = 1e-3  # that still counts as a rising curve
+KEPT_STEPS = 5000  # a curve with over twice as many vertices is thinned
 
 
 def fit_curves(
-    sample: Sample, smooth: Sequence[str], *, level: float, max_fpr: float
-) -> tuple[list[dict[str, Any]], dict[str, Vertices]]:
-    """A row of results for each estimator, the empirical one first, and the curves of those that fit."""
-    empirical = _empirical(sample, level, max_fpr)
-    rows, curves = [empirical], {EMPIRICAL: (sample.fpr, sample.tpr)}
-    if len(sample.thresholds) == 1:
-        reason = "the scores are all equal, so there is no curve to smooth"
-        return rows + [{"estimator": name, "error": reason} for name in smooth], curves
-    band, bootstrap = Band(sample), Bootstrap(sample)
-    for name in smooth:
-        estimator: Callable[..., Curve] = getattr(estimators, name.lower())
+    sample: Sample, smooth: Mapping[str, Estimator], *, interval: str, level: float, max_fpr: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row of results for each estimator, the empirical one first, and the vertices of those that fit."""
+    empirical = _areas(estimators.ee2(sample.x, sample.y), max_fpr) | sample.auc_interval(interval, level)
+    rows = [{"estimator": EMPIRICAL, **empirical}]
+    coordinates = [_coordinates(EMPIRICAL, sample.fpr, sample.tpr, sample.in_own_units(sample.thresholds))]
+    allowed = tolerance(sample) if smooth else math.nan
+    for name, estimator in smooth.items():
         try:
-            curve = estimator(sample.x, sample.y)
-        except EstimationError as error:
-            rows.append({"estimator": name, "error": str(error)})
+            areas, vertices = _smooth_fit(estimator, sample, max_fpr)
+        except Exception as error:  # a user's estimator may fail in any way, and must not cost the others
+            reason = str(error) if isinstance(error, EstimationError) else describe(error)
+            rows.append({"estimator": name, "error": reason})
             continue
-        curves[name] = _vertices(curve)
-        auc, distance = curve.auc, band.distance(curves[name])
-        row = {"estimator": name, "auc": auc, "partial_area": curve.area(max_fpr)}
-        verdict = {"distance": distance, "tolerance": band.tolerance, "poor_fit": distance > band.tolerance}
-        rows.append(row | verdict | _interval(auc, bootstrap.margins(estimator, level), empirical))
-    return rows, {name: thinned(fpr, tpr, fpr + tpr) for name, (fpr, tpr) in curves.items()}
+        gap = distance(sample, vertices)
+        verdict = {"distance": gap, "tolerance": allowed, "poor_fit": gap > allowed}
+        rows.append({"estimator": name, **areas, **verdict, **_shared_interval(areas["auc"], empirical)})
+        coordinates.append(_coordinates(name, *vertices, np.full(len(vertices[0]), np.nan)))
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(
+        {"poor_fit": "boolean", "error": object, "note": object}
+    )
+    return table, pd.concat(coordinates, ignore_index=True)
 
 
-def _empirical(sample: Sample, level: float, max_fpr: float) -> dict[str, Any]:
-    curve = estimators.ee2(sample.x, sample.y)
-    row = {"estimator": EMPIRICAL, "auc": curve.auc, "partial_area": curve.area(max_fpr)}
-    try:
-        interval = estimators.delong(sample.x, sample.y, level=level)
-    except EstimationError as error:
-        return row | {"note": f"no interval: {error}"}
-    row["auc"] = interval.pop("estimate")
-    return row | interval | ({} if interval["se"] else {"note": "exact interval, as DeLong's has no width"})
+def _smooth_fit(estimator: Estimator, sample: Sample, max_fpr: float) -> tuple[dict[str, Any], Vertices]:
+    if len(sample.fpr) == 2:
+        raise EstimationError("the scores are all equal, so there is no curve to smooth")
+    curve = fitted(estimator, sample.x, sample.y)
+    if isinstance(curve, Polyline):
+        return _areas(curve, max_fpr), (curve.fpr, curve.tpr)
+    fpr, tpr = (np.concatenate([[0], rates, [1]]) for rates in (RATES, curve(RATES)))
+    if not (np.maximum.accumulate(tpr) - tpr <= LARGEST_DIP).all():
+        raise EstimationError("its curve is NaN, falls, or leaves the range from 0 to 1")
+    return _areas(curve, max_fpr), (fpr, tpr)
 
 
-def _interval(auc: float, margins: np.ndarray | None, empirical: dict[str, Any]) -> dict[str, Any]:
-    if "se" not in empirical:
-        return {"note": empirical["note"]}
-    if margins is None:
-        return {"note": "no interval: it cannot fit most resamples"}
-    if not empirical["se"] or margins.sum() < 1e-12:
-        # Resampling cannot show an overlap that it never meets, so the empirical margins are the least.
-        least = [empirical["auc"] - empirical["lower"], empirical["upper"] - empirical["auc"]]
-        margins = np.maximum(margins, least)
-    return {"lower": max(auc - margins[0], 0), "upper": min(auc + margins[1], 1)}
+def _areas(curve: Curve, max_fpr: float) -> dict[str, Any]:
+    return {"auc": curve.auc, "partial_area": curve.area(max_fpr)}
 
 
-def _vertices(curve: Curve) -> Vertices:
-    fpr, tpr = (curve.fpr, curve.tpr) if isinstance(curve, Polyline) else (RATES, curve(RATES))
-    return np.append(0, fpr), np.append(0, tpr)
+def _shared_interval(auc: float, empirical: dict[str, Any]) -> dict[str, float]:
+    """The empirical interval, for a fit that keeps the empirical AUC.
+
+    Any other fit gets none: an interval around its AUC would miss the truth whenever its model is wrong.
+    """
+    same = math.isclose(auc, empirical["auc"], abs_tol=1e-12)
+    return {limit: empirical[limit] for limit in ("lower", "upper") if same and limit in empirical}
+
+
+def _coordinates(name: str, fpr: np.ndarray, tpr: np.ndarray, cutoffs: np.ndarray) -> pd.DataFrame:
+    kept = landmarks(fpr + tpr, KEPT_STEPS)
+    return pd.DataFrame({"estimator": name, "fpr": fpr[kept], "tpr": tpr[kept], "cutoff": cutoffs[kept]})

@@ -3,67 +3,91 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
-from simstudy.roc.drawing import Vertices, short, unit_square
-from simstudy.roc.fitting.curves import EMPIRICAL, SMOOTH
+from simstudy.report.plots.style import looks, theme
+from simstudy.roc.drawing import short, unit_square
+from simstudy.roc.fitting.methods import EMPIRICAL
 
-EMPIRICAL_STROKE: dict[str, Any] = {"color": "0.72", "linewidth": 4, "zorder": 1.5}
-CUTOFF_POINTS: dict[str, Any] = {
-    "linestyle": "none",
-    "marker": "o",
-    "color": "black",
-    "mfc": "white",
-    "ms": 7,
+EMPIRICAL_STROKE: dict[str, Any] = {"color": "black", "linewidth": 1.8, "zorder": 3}
+BAND_FILL: dict[str, Any] = {"color": "0.5", "alpha": 0.2, "linewidth": 0, "zorder": 1.5}
+CUTOFF_POINTS: dict[str, Any] = {"linestyle": "none", "color": "black", "mfc": "white", "ms": 7, "zorder": 4}
+CRITERIA = {
+    "youden": ("o", "Youden's cut-off"),
+    "specificity": ("s", "Cut-off for a given specificity"),
+    "sensitivity": ("^", "Cut-off for a given sensitivity"),
 }
 
 
 @theme()
-def plot_fits(table: pd.DataFrame, cutoffs: pd.DataFrame, curves: dict[str, dict[str, Vertices]]) -> Figure:
-    """A panel for each score: the smooth fits over its empirical curve, and Youden's cut-offs."""
-    figure = Plot(figsize=(9, 5.2 * len(curves)), layout="constrained")
-    strokes = {name: look.stroke | {"linewidth": 1.1} for name, look in looks(SMOOTH).items()}
-    for axes, score in zip(figure.subplots(len(curves), squeeze=False)[:, 0], curves, strict=True):
-        _roc_axes(axes, short(score))
-        styles = {}
-        for row in table[(table["score"] == score) & table["error"].isna()].itertuples():
-            stroke = strokes.get(row.estimator, EMPIRICAL_STROKE)
-            axes.plot(*curves[score][row.estimator], **stroke)
-            name = f"{EMPIRICAL} (empirical)" if row.estimator == EMPIRICAL else row.estimator
-            styles[_label(name, row) + ", poor fit" * bool(pd.notna(row.poor_fit) and row.poor_fit)] = stroke
-        best = cutoffs[cutoffs["score"] == score]
-        if len(best):
-            axes.plot(1 - best["specificity"], best["sensitivity"], **CUTOFF_POINTS)
-            styles["Youden's cut-off"] = CUTOFF_POINTS
-        _legend(axes, keys(styles), table)
+def plot_fits(
+    table: pd.DataFrame, curves: pd.DataFrame, bands: pd.DataFrame, cutoffs: pd.DataFrame
+) -> Figure:
+    """A panel for each score: its empirical curve, band and cut-offs, over the smooth fits."""
+    scores = table["score"].unique()
+    figure = Figure(figsize=(9, 5.2 * len(scores)), layout="constrained")
+    styles = looks(name for name in table["estimator"].unique() if name != EMPIRICAL)
+    for axes, score in zip(figure.subplots(len(scores), squeeze=False)[:, 0], scores, strict=True):
+        empirical, *smooth = _of(table[table["error"].isna()], score).itertuples()
+        band = _of(bands, score)
+        band_label = f"{100 * empirical.level:g}% band for the whole curve"
+        handles = [
+            _draw_curve(axes, curves, empirical, f"Empirical ({EMPIRICAL})", EMPIRICAL_STROKE),
+            axes.fill_between(band["fpr"], band["lower"], band["upper"], label=band_label, **BAND_FILL),
+        ]
+        for row in smooth:
+            stroke = styles[row.estimator].stroke | {"linewidth": 1.6 if len(smooth) <= 3 else 0.9}
+            handles.append(_draw_curve(axes, curves, row, row.estimator, stroke))
+        for criterion, rows in _of(cutoffs, score).groupby("criterion", sort=False):
+            marker, label = CRITERIA[str(criterion)]
+            fpr, tpr = 1 - rows["specificity"], rows["sensitivity"]
+            handles += axes.plot(fpr, tpr, marker=marker, label=label, **CUTOFF_POINTS)
+        _finish(axes, short(score), handles, empirical.level)
     return figure
 
 
 @theme()
-def plot_scores(table: pd.DataFrame, curves: dict[str, dict[str, Vertices]]) -> Figure:
+def plot_scores(table: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     """The empirical curves of several scores."""
-    figure = Plot(figsize=(9, 5.2), layout="constrained")
-    axes, styles, entries = figure.subplots(), looks(curves), []
-    _roc_axes(axes, "Empirical ROC curves")
-    for row in table[table["estimator"] == EMPIRICAL].itertuples():
-        axes.plot(*curves[row.score][EMPIRICAL], **styles[row.score].stroke)
-        entries += keys({_label(short(row.score), row): styles[row.score].stroke})
-    _legend(axes, entries, table)
+    figure = Figure(figsize=(9, 5.2), layout="constrained")
+    axes, styles = figure.subplots(), looks(table["score"].unique())
+    handles = [
+        _draw_curve(axes, curves, row, row.score, styles[row.score].stroke)
+        for row in table[table["estimator"] == EMPIRICAL].itertuples()
+    ]
+    _finish(axes, "Empirical ROC curves", handles, table["level"].iloc[0])
     return figure
 
 
-def _roc_axes(axes: Axes, title: str) -> None:
-    unit_square(axes, title=title, xlabel="false positive rate", ylabel="true positive rate", anchor="W")
+def _of(frame: pd.DataFrame, score: str) -> pd.DataFrame:
+    return frame[frame["score"] == score]
 
 
-def _label(name: str, row: Any) -> str:
-    return f"{name}: {row.auc:.3f}" + (
-        f" ({row.lower:.3f} to {row.upper:.3f})" if pd.notna(row.lower) else ""
+def _draw_curve(axes: Axes, curves: pd.DataFrame, row: Any, name: str, stroke: dict[str, Any]) -> Artist:
+    label = f"{short(name)}: {row.auc:.3f}"
+    if pd.notna(row.lower):
+        label += f" ({row.lower:.3f} to {row.upper:.3f})"
+    if pd.notna(row.poor_fit) and row.poor_fit:
+        label += ", poor fit"
+    vertices = _of(curves[curves["estimator"] == row.estimator], row.score)
+    return axes.plot(vertices["fpr"], vertices["tpr"], label=label, **stroke)[0]
+
+
+def _finish(axes: Axes, title: str, handles: list[Artist], level: float) -> None:
+    unit_square(
+        axes,
+        title=title,
+        xlabel="False positive rate (1 − specificity)",
+        ylabel="True positive rate (sensitivity)",
+        anchor="W",
     )
-
-
-def _legend(axes: Axes, entries: list[Any], table: pd.DataFrame) -> None:
-    title = f"AUC ({100 * table['level'].iloc[0]:g}% interval)"
-    add_legend(axes, entries, title=title, alignment="left", loc="upper left", bbox_to_anchor=(1.02, 1))
+    axes.legend(
+        handles,
+        [f" {handle.get_label()}" for handle in handles],  # Matplotlib hides a label that starts with "_"
+        title=f"AUC ({100 * level:g}% interval)",
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1),
+    )
