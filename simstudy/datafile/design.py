@@ -14,6 +14,7 @@ from simstudy.errors import DataError
 
 BOOLEANS = {"true": True, "false": False}
 CODE = re.compile(r"0\d+")
+ERROR_CELL = re.compile(r"#[A-Z/0]+[!?]")
 INTEGER = re.compile(r"[+-]?\d+")
 PLAIN_FORMAT = "Save the design as a UTF-8 CSV file, with decimal points and no thousands separators."
 
@@ -29,9 +30,9 @@ def read_design(path: str | PathLike[str]) -> tuple[list[dict[str, Any]], list[i
     Returns
     -------
     rows : list of dict
-        A mapping for each row. An empty cell is None, and `(4, 4)` or `[4, 4]` is a tuple. If a column's
-        other cells are all numbers, the whole ones are int and the rest float; if they are all true or
-        false, they are bool. Otherwise they all stay text, as does a column with a code such as `007`.
+        A mapping for each row. A whole number is an int, another number a float, `(4, 4)` or `[4, 4]` a
+        tuple, an empty cell None, and the rest text. A column that holds only true and false gives bools,
+        and one that holds a code with a leading zero, such as `007`, stays text throughout.
     lines : list of int
         Each row's number in the file, as in a spreadsheet.
 
@@ -63,24 +64,24 @@ def _named_columns(table: DataTable) -> list[DataColumn]:
 
 
 def _values(column: DataColumn) -> list[Any]:
-    values: list[Any] = [_tuple(column, index) for index in range(len(column.rows))]
-    rest = [index for index, value in enumerate(values) if value is None and column.text(index)]
-    for index, value in zip(rest, _scalars(column.take(np.array(rest, dtype=int))), strict=True):
-        values[index] = value
-    return values
-
-
-def _scalars(column: DataColumn) -> list[Any]:
     texts = [column.text(index) for index in range(len(column.rows))]
+    for index, text in enumerate(texts):
+        if ERROR_CELL.fullmatch(text):
+            raise DataError(f"Column {column.name!r}: {column.cite(index)}. Correct the formula.")
     present = {text.lower() for text in texts} - set(MISSING)
     if not present or column.categories or any(map(CODE.fullmatch, texts)):
-        return texts
+        return [text or None for text in texts]
     if present <= BOOLEANS.keys():
         return [BOOLEANS.get(text.lower()) for text in texts]
-    if not all(map(is_number, present)):
-        return texts
-    floats = numbers(column).tolist()
-    return [_number(text, value) for text, value in zip(texts, floats, strict=True)]
+
+    values: list[Any] = [_tuple_or_text(column, index) for index in range(len(texts))]
+    # NA is a missing number in a column of numbers, but may be a code in any other.
+    all_numbers = all(map(is_number, present))
+    numeric = np.flatnonzero([all_numbers or is_number(text) for text in texts])
+    if len(numeric):
+        for index, value in zip(numeric.tolist(), numbers(column.take(numeric)).tolist(), strict=True):
+            values[index] = _number(texts[index], value)
+    return values
 
 
 def _number(text: str, value: float) -> int | float | None:
@@ -91,16 +92,21 @@ def _number(text: str, value: float) -> int | float | None:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _tuple(column: DataColumn, index: int) -> tuple[Any, ...] | None:
+def _tuple_or_text(column: DataColumn, index: int) -> tuple[Any, ...] | str | None:
     text = column.text(index)
     if text[:1] + text[-1:] not in ("()", "[]"):
-        return None
+        return text or None
+    if text[0] == "(" and "," not in text and is_number(text[1:-1]):
+        raise DataError(
+            f"Column {column.name!r}: {column.cite(index)}. "
+            "Write a negative number with a minus sign, and a tuple of one in square brackets."
+        )
     if column.decimal == "," and re.search(r"\d,\d", text) and re.search(r", |;", text):
         raise DataError(f"Column {column.name!r}: {column.cite(index)}. Use decimal points inside brackets.")
     try:
         return _as_tuples(ast.literal_eval(f"[{text[1:-1]}]"))
     except (ValueError, SyntaxError, TypeError):
-        return None
+        return text
 
 
 def _as_tuples(value: Any) -> Any:

@@ -37,13 +37,13 @@ def test_untidy_designs_read_as_the_clean_one(read, content, lines):
 COLUMNS = {
     "words that YAML takes for booleans": (["NO", "off", "yes"], ["NO", "off", "yes"]),
     "codes": (["007", "12"], ["007", "12"]),
-    "numbers among text": (["auto", "0.5", "NA"], ["auto", "0.5", "NA"]),
+    "numbers among text": (["auto", "0.5", "NA"], ["auto", 0.5, "NA"]),
     "numbers": (["-.5", "1e3", "", "NA", "inf"], [-0.5, 1000, None, None, float("inf")]),
     "a long seed": (["12345678901234567891", "1"], [12345678901234567891, 1]),
     "booleans": (["TRUE", "false", ""], [True, False, None]),
     "true among text": (["true", "estimated"], ["true", "estimated"]),
     "null as a word": (["null"], ["null"]),
-    "sizes": (["10", "[10, 20]", "(5)", "[[1, 0.5], [0.5, 1]]"], [10, (10, 20), (5,), ((1, 0.5), (0.5, 1))]),
+    "sizes": (["10", "[10, 20]", "[5]", "[[1, 0.5], [0.5, 1]]"], [10, (10, 20), (5,), ((1, 0.5), (0.5, 1))]),
     "text in brackets": (["(none)", "(a) or (b)"], ["(none)", "(a) or (b)"]),
 }
 
@@ -76,6 +76,8 @@ REFUSED = {
     "a tuple without quotes": ("n,ns\n1,(4, 4)\n", "Row 2 .* needs quotes"),
     "decimal commas in a tuple": ("share;mu\n0,5;(0,5, 1,5)\n", "decimal points inside brackets"),
     "decimals or thousands": ("n;mu\n1.000;1\n", "row 2 holds '1.000', .* Save the design as"),
+    "an accountant's negative": ("n,mu\n1,(1.25)\n", "minus sign"),
+    "an error cell": ("n,mu\n1,#DIV/0!\n", "row 2 holds '#DIV/0!'"),
     "two decimal marks": ("n;mu\n1;0,5\n2;0.7\n", "one decimal mark"),
     "another encoding": ("n,town\n1,Köln\n".encode("cp1252"), "not utf-8 text. Save the design as"),
 }

@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from estimators import regression
+from estimators.regression.brownian import log_crossing
 from simstudy import screen
 from simstudy.errors import DataError
 from simstudy.roc.p_values import holm, p_text
@@ -120,6 +121,15 @@ def test_the_critical_lines_are_those_of_each_features_law(houses):
     assert heights["half"] == pytest.approx(stats.norm.isf(0.025) / 2, abs=0.002)
     drawn = {line.get_ydata()[0] for line in result.figures()["screen"].axes[2].lines}
     assert drawn >= {sign * height for height in heights.values() for sign in (1, -1)}
+
+
+@pytest.mark.parametrize("floor", [-9, 0, 1.5], ids=["rounded", "half at a floor", "most at a floor"])
+def test_the_critical_height_of_a_feature_with_many_values_and_ties(houses, floor):
+    houses["noise"] = houses["noise"].round(3).clip(floor)
+    height = screen(houses, target="price").critical_heights()["noise"]
+    cuts = np.cumsum(np.unique(houses["noise"], return_counts=True)[1])[:-1]
+    above, below = (math.exp(log_crossing(height + shift, cuts, len(houses))) for shift in (0.02, -0.02))
+    assert above < 0.05 < below
 
 
 def test_a_bridge_passes_its_line_when_p_is_below_five_per_cent():

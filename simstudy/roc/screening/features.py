@@ -12,6 +12,8 @@ from simstudy.datafile.table import DataColumn
 from simstudy.roc.drawing import Vertices, thinned
 
 TEST_LEVEL = 0.05
+CLOSE_VERTICES = 0.0015  # of the rows; ties this small move the critical height by about 0.02 at most
+MANY_CUTS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ def null_law(feature: Feature, column: DataColumn, target: regression.Target, kn
 
 def critical_height(law: NullLaw, bridge: Vertices, rows: int) -> float:
     """The height beyond which a bridge with these vertices has p ≤ `TEST_LEVEL`, by bisection."""
-    cuts = np.rint(bridge[0][1:-1] * rows).astype(int)
+    cuts = _cuts(bridge[0], rows)
     low, high = 0, math.ceil(10 * law.scale)
     while high - low > max(1, law.scale / 500):
         middle = (low + high) // 2
@@ -77,3 +79,15 @@ def critical_height(law: NullLaw, bridge: Vertices, rows: int) -> float:
         else:
             high = middle
     return (low + high) / 2 / law.scale
+
+
+def _cuts(shares: np.ndarray, rows: int) -> np.ndarray:
+    """The numbers of rows after which the bridge is read, simplified where its law would be slow."""
+    cuts = np.rint(shares[1:-1] * rows).astype(int)
+    if len(cuts) == rows - 1 or np.diff(shares).max() <= CLOSE_VERTICES:
+        return np.arange(1, rows)  # without ties the law has a closed form
+    if len(cuts) < MANY_CUTS:
+        return cuts
+    # Near its ends the bridge varies too little to cross, and integrating there takes most of the time.
+    variances = shares[1:-1] * (1 - shares[1:-1])
+    return cuts[variances > variances.max() / 10]
