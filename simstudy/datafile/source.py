@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from simstudy.datafile.delimited import read_delimited
+from simstudy.datafile.numbers import is_number
 from simstudy.datafile.ratings import with_ratings
 from simstudy.datafile.rows import repeated_by_count, with_note_on_counts, without_totals, without_units
 from simstudy.datafile.table import DataColumn, DataTable, ReadOptions, position
@@ -124,5 +125,7 @@ def _from_arrow(
         if pa.types.is_string_view(cells.type):
             cells = cells.cast(pa.large_string())
         column = DataColumn(name.strip(), cells, rows, decimal, given)
-        columns.append(replace(column, categories=tuple(categories)) if column.is_text else column)
+        if column.is_text and not all(map(is_number, categories)):
+            column = replace(column, categories=tuple(categories))
+        columns.append(column)
     return DataTable(source, columns)

@@ -138,6 +138,11 @@ def test_ratings_may_mix_numbers_and_words(csv):
     assert numbers(table["label"]).tolist() == [0, 1, 0, 1]
 
 
+def test_ordered_categories_that_are_numbers_keep_their_values():
+    frame = pd.DataFrame({"score": pd.Categorical(["0.5", "10"], ordered=True), "label": [0, 1]})
+    assert numbers(read(frame)["score"]).tolist() == [0.5, 10]
+
+
 def test_a_stata_file_gives_its_numbers_not_their_labels(tmp_path):
     frame = pd.DataFrame({"score": [1, 5, 9], "label": [0, 1, 1]})
     frame.to_stata(tmp_path / "data.dta", value_labels={"score": {9: "most"}})
