@@ -64,6 +64,8 @@ DEVELOPMENT = {
     "whole numbers": shifted(normal, 1.2, np.round),
     "Poisson": indexed(lambda r, s, d: r.poisson(2 + d, s)),
     "detection limit": shifted(normal, 1.0, lambda z: np.exp(np.maximum(z, 0))),
+    "uniform": shifted(lambda r, s: r.random(s)),
+    "shifted exponential": shifted(lambda r, s: r.exponential(size=s)),
 }
 HELD_OUT = {
     "skew normal": shifted(lambda r, s: abs(normal(r, s)) + 0.5 * normal(r, s), 1.2),
@@ -84,7 +86,11 @@ HELD_OUT = {
 }
 # Families, AUCs, and the numbers of controls and cases.
 DESIGNS = {
-    "development": (DEVELOPMENT, [0.65, 0.8, 0.92], [(18, 18), (60, 25), (45, 90), (250, 250)]),
+    "development": (
+        DEVELOPMENT,
+        [0.65, 0.8, 0.92],
+        [(8, 10), (18, 18), (60, 25), (45, 90), (250, 250), (1500, 1000)],
+    ),
     "held_out": (HELD_OUT, [0.7, 0.88], [(40, 15), (25, 75), (300, 100)]),
 }
 

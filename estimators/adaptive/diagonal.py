@@ -15,8 +15,9 @@ from estimators.curves import Curve, Polyline
 
 def lifts(curves: Curve, positions: np.ndarray) -> np.ndarray:
     """Each curve's lifts at its row of rising positions, or NaN if it failed."""
-    # The error of the chords between these rates falls faster than the sampling error does.
-    count = 32 + math.isqrt(positions.shape[1])
+    # The chords' error falls faster than the sampling error. An even count leaves out the rate ½, where
+    # a kernel curve may jump, so that rounding would decide its height.
+    count = 32 + 2 * math.isqrt(positions.shape[1] // 4)
     rates = ndtr(np.sinh(np.linspace(-2.3, 2.3, count)))
     fpr = np.concatenate([[0], rates, [1]])
     tpr = np.pad(curves(rates), ((0, 0), (1, 1)), constant_values=(0, 1))
@@ -25,7 +26,22 @@ def lifts(curves: Curve, positions: np.ndarray) -> np.ndarray:
 
 def polyline(positions: np.ndarray, lift: np.ndarray) -> Polyline:
     """The block of curves with these vertices."""
-    return Polyline((positions - lift) / 2, (positions + lift) / 2)
+    rates = np.stack([positions - lift, positions + lift]) / 2
+    fpr, tpr = np.maximum.accumulate(rates, axis=2).clip(0, 1)  # undoes rounding errors only
+    return Polyline.unchecked(fpr, tpr)
+
+
+@jit
+def mean_squared_gap(positions: np.ndarray, lift: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Each row's mean, along the diagonal, of the squared difference between two polylines' lifts."""
+    means = np.zeros(len(positions))
+    for row in range(len(positions)):
+        for index in range(positions.shape[1] - 1):
+            start = lift[row, index] - other[row, index]
+            end = lift[row, index + 1] - other[row, index + 1]
+            width = positions[row, index + 1] - positions[row, index]
+            means[row] += width * (start * start + start * end + end * end) / 6
+    return means
 
 
 @jit
