@@ -120,7 +120,8 @@ def _upper_limit(curve: EmpiricalCurve, fpr: np.ndarray, radius: float) -> np.nd
         up = radius * math.sin(direction) / (2 * math.sqrt(n + 1))
         false_positives = (m + 1) * _rate(_angle(fpr) + across) - 0.5
         tpr = curve(np.clip(false_positives / m, 0, 1))
-        np.maximum(highest, _angle((n * tpr + 0.5) / (n + 1)) + up, out=highest)
+        # Where every case is found, nothing speaks against a true rate of 1.
+        np.maximum(highest, _angle(np.where(tpr < 1, (n * tpr + 0.5) / (n + 1), 1)) + up, out=highest)
     return np.maximum(_rate(highest), curve(fpr))
 
 

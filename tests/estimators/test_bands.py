@@ -27,6 +27,13 @@ def test_the_band_holds_the_whole_true_curve(scenario, m, n):
     assert ((lower <= truth) & (truth <= upper)).all(axis=1).mean() >= 0.93
 
 
+def test_a_tiny_sample_does_not_rule_out_a_curve_that_rises_at_once():
+    scenario = Binormal(mu=1, sigma=0.05)
+    lower, upper = limits(estimators.band(*scenario.draw(np.random.default_rng(0), 1000, 5, 5)))
+    truth = scenario.truth(RATES)
+    assert ((lower <= truth) & (truth <= upper)).all(axis=1).mean() >= 0.93
+
+
 def test_the_band_has_its_level_on_the_diagonal():
     x, y = np.random.default_rng(0).random((2, 2000, 60))
     lower, upper = limits(estimators.band(x, y, level=0.8))
