@@ -1,4 +1,4 @@
-"""The one decorator for compiled loops. numba loads when the first of them is called."""
+"""The decorator for compiled loops, which we call kernels. numba is imported when the first one runs."""
 
 import functools
 from collections.abc import Callable
@@ -12,19 +12,14 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
-        self._options = options
+        self.function = function
+        self.options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, **options}
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
         from estimators.kernel_cache import cached_dispatcher
 
-        return cached_dispatcher(self._function, self._options)
-
-    @property
-    def _numba_type_(self) -> Any:
-        # numba asks for this when one kernel calls another.
-        return self._dispatcher._numba_type_
+        return cached_dispatcher(self.function, self.options)
 
     def __call__(self, *arguments: Any) -> Any:
         return self._dispatcher(*arguments)
