@@ -16,7 +16,7 @@ from estimators.cutoffs import (
     youden_kernel,
     youden_normal,
 )
-from estimators.elementary import ee1, ee2, ee3, ee4, ee5
+from estimators.elementary import ee, ee1, ee2, ee3, ee4, ee5
 from estimators.errors import EstimationError
 from estimators.functional import fe, sfe
 from estimators.rivals.bayes_bootstrap import bayes_bootstrap
@@ -46,6 +46,7 @@ __all__ = [
     "delong_adjusted",
     "delong_logit",
     "delong_paired",
+    "ee",
     "ee1",
     "ee2",
     "ee3",

@@ -15,6 +15,18 @@ ROUNDER = 1.5 * 2.0**52
 LOG_TWO = math.log(2)
 EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
 
+# Φ(z) ≈ ½ + z P(z²)/Q(z²) for |z| ≤ 7, fitted by Lawson's reweighted least squares. Highest powers first.
+RATIONAL_RANGE = 7.0
+NUMERATOR = np.array([
+    3.3264163528097683e-11, 7.074723888763759e-09, 3.189705431748486e-07, 1.3240033354366493e-05,
+    0.0002432974263631464, 0.005347328909464607, 0.03662526821633041, 0.3989422803331095,
+])  # fmt: skip
+DENOMINATOR = np.array([
+    1.4572896919126345e-12, 1.2939940000408373e-09, 1.0243330769042668e-07, 4.307693328596621e-06,
+    0.00012125911361770307, 0.002371316046304115, 0.03148253632357168, 0.2584725979760854,
+    1.0,
+])  # fmt: skip
+
 
 def _tail_polynomial() -> np.ndarray:
     """Coefficients, highest first, of (z + PIVOT) Φ(−z) exp(z²/2) in w = (z − PIVOT)/(z + PIVOT)."""
@@ -63,6 +75,19 @@ def normal_cdf(z: float) -> float:
         even = even * (w * w) + TAIL_SERIES[2 * index + 1]
     tail = (odd * w + even) * inverse * bell(z)
     return 1.0 - tail if z > 0 else tail
+
+
+@jit(fastmath={"contract"}, forceinline=True)
+def fast_normal_cdf(z: float) -> float:
+    """Φ(z) within 2e-11, in a third of the time. Far in the lower tail it has no correct digit."""
+    z = RATIONAL_RANGE if z > RATIONAL_RANGE else z
+    z = -RATIONAL_RANGE if z < -RATIONAL_RANGE else z
+    square = z * z
+    numerator, denominator = NUMERATOR[0], DENOMINATOR[0] * square + DENOMINATOR[1]
+    for index in range(1, len(NUMERATOR)):
+        numerator = numerator * square + NUMERATOR[index]
+        denominator = denominator * square + DENOMINATOR[index + 1]
+    return 0.5 + z * numerator / denominator
 
 
 @jit(fastmath={"contract"})

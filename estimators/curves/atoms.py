@@ -1,4 +1,4 @@
-"""Curves that are sums of binormal atoms, held to a rising course."""
+"""Curves that are sums of binormal atoms."""
 
 import math
 from typing import ClassVar
@@ -8,23 +8,24 @@ from scipy.special import ndtri
 
 from estimators.compiled import jit
 from estimators.curves.base import Curve
-from estimators.normal import normal_cdf
+from estimators.normal import fast_normal_cdf
 
-NODE_COUNT = 200
-NODES = (np.arange(NODE_COUNT) + 0.5) / NODE_COUNT
-NODE_PROBITS = ndtri(NODES)
-
-# A sum of 900 atoms is dear, so it is read from a Chebyshev series in z = Φ⁻¹(t). There is one over the
-# nodes and one over each tail, and each is found when it is first needed.
+# A sum of 900 atoms is slow, so it is read from a Chebyshev series in z = Φ⁻¹(t). There is one for the middle
+# and one for each tail, and each is found when it is first needed.
 PANELS = 3
 HALF_WIDTH = 2.81
-MOST_TERMS = 128
+MOST_TERMS = 112
+UNKNOWN, TOO_STEEP = 0, -1  # in place of a number of terms
+
+
+def midpoints(nodes: int) -> np.ndarray:
+    """The nodes of the midpoint rule on [0, 1]."""
+    return (np.arange(nodes) + 0.5) / nodes
 
 
 class AtomCurve(Curve):
     """t + Σ weight · (Φ((shift + Φ⁻¹(t)) · slope) − t) over each row's first `count` atoms.
 
-    Between two of the 200 nodes it is clipped to its running maximum at those two, within [0, 1].
     `dimension` is the number of singular directions that FE used, or of atoms that SFE kept.
     """
 
@@ -45,31 +46,30 @@ class AtomCurve(Curve):
         super().__init__(rows)
         self._shift, self._slope, self._weight, self._count = shift, slope, weight, count
         self.dimension = dimension.copy()
-        self._series, self._terms = (
-            np.zeros((rows, PANELS, MOST_TERMS)),
-            np.zeros((rows, PANELS), dtype=np.int64),
-        )
-        self._bounds = np.zeros((rows, NODE_COUNT + 2))
-        self._bounds[:, 1:-1] = self._unclipped(np.arange(rows), NODES[None]).clip(0, 1)
-        self._bounds[:, -1] = 1
-        np.maximum.accumulate(self._bounds, axis=1, out=self._bounds)
+        self._series = np.zeros((rows, PANELS, MOST_TERMS))
+        self._terms = np.full((rows, PANELS), UNKNOWN, dtype=np.int64)
+        self._bounds = np.tile([-np.inf, np.inf], (rows, 1))
+
+    def make_monotone(self, nodes: int) -> None:
+        """Between two of the nodes, clip the curve to its running maximum at those two, within [0, 1]."""
+        bounds = np.zeros((len(self), nodes + 2))
+        bounds[:, 1:-1] = self.heights(midpoints(nodes)).clip(0, 1)
+        bounds[:, -1] = 1
+        self._bounds = np.maximum.accumulate(bounds, axis=1, out=bounds)
 
     def heights(self, t: np.ndarray) -> np.ndarray:
         return self.heights_at(np.arange(len(self)), t[None])
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        below = rows[:, None] * (NODE_COUNT + 2) + (t * NODE_COUNT + 0.5).astype(np.int64)
-        return self._unclipped(rows, t).clip(self._bounds.take(below), self._bounds.take(below + 1))
-
-    def _unclipped(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        heights = np.empty((len(rows), t.shape[1]))
+        heights, work = np.empty((len(rows), t.shape[1])), np.empty((3, max(t.shape[1], MOST_TERMS)))
         atoms = self._shift, self._slope, self._weight, self._count
-        _heights(*atoms, self._series, self._terms, rows, t, ndtri(t), heights)
+        _sums(*atoms, self._series, self._terms, rows, ndtri(t), work, heights)
+        _clip(self._bounds, rows, t, heights)
         return heights
 
 
 @jit(fastmath={"contract"})
-def _heights(
+def _sums(
     shift: np.ndarray,
     slope: np.ndarray,
     weight: np.ndarray,
@@ -77,61 +77,100 @@ def _heights(
     series: np.ndarray,
     terms: np.ndarray,
     rows: np.ndarray,
-    t: np.ndarray,
     probits: np.ndarray,
-    heights: np.ndarray,
+    work: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
+    """The sums of atoms, for each run of neighbouring probits that lie in one panel."""
+    size = probits.shape[1]
     for place in range(len(rows)):
-        row, own = rows[place], place if len(t) > 1 else 0
-        for index in range(t.shape[1]):
-            rate, z = t[own, index], probits[own, index]
-            position = z * (0.5 / HALF_WIDTH) + PANELS / 2
-            panel = int(position) if 0 <= position < PANELS else -1
-            if panel >= 0 and terms[row, panel] == 0:
-                centre = (2 * panel + 1 - PANELS) * HALF_WIDTH
+        row, z = rows[place], probits[place if len(probits) > 1 else 0]
+        weights, start = weight[row, : count[row]], 0
+        while start < size:
+            position = z[start] / (2 * HALF_WIDTH) + PANELS / 2
+            inside = 0 <= position < PANELS
+            panel = int(position) if inside else 0
+            centre = (2 * panel + 1 - PANELS) * HALF_WIDTH
+            if inside and terms[row, panel] == UNKNOWN:
                 terms[row, panel] = _expand(
-                    shift[row], slope[row], weight[row, : count[row]], centre, series[row, panel]
+                    shift[row], slope[row], weights, centre, work[0], series[row, panel]
                 )
-            if panel < 0 or terms[row, panel] < 0:
-                heights[place, index] = rate + _sum(
-                    shift[row], slope[row], weight[row, : count[row]], rate, z
-                )
-                continue
-            twice = 4 * (position - panel) - 2
-            current = previous = 0.0
-            for degree in range(terms[row, panel] - 1, 0, -1):
-                current, previous = twice * current + (series[row, panel, degree] - previous), current
-            heights[place, index] = rate + (twice / 2 * current - previous + series[row, panel, 0] / 2)
+            stop = start + 1
+            if inside and terms[row, panel] != TOO_STEEP:
+                while stop < size and abs(z[stop] - centre) < HALF_WIDTH:
+                    stop += 1
+                coefficients = series[row, panel, : terms[row, panel]]
+                _clenshaw(coefficients, centre, z[start:stop], work, sums[place, start:stop])
+            else:
+                sums[place, start] = _sum(shift[row], slope[row], weights, z[start])
+            start = stop
+
+
+@jit(fastmath={"contract"})
+def _clenshaw(series: np.ndarray, centre: float, z: np.ndarray, work: np.ndarray, sums: np.ndarray) -> None:
+    """The series at each z. The points advance together, so that the inner loop vectorises."""
+    for index in range(len(z)):
+        work[0, index], work[1, index], work[2, index] = 2 * (z[index] - centre) / HALF_WIDTH, 0.0, 0.0
+    twice, current, previous = work[0], work[1], work[2]
+    for degree in range(len(series) - 1, 0, -1):
+        coefficient = series[degree]
+        for index in range(len(z)):
+            previous[index] = twice[index] * current[index] + (coefficient - previous[index])
+        current, previous = previous, current
+    for index in range(len(z)):
+        sums[index] = twice[index] / 2 * current[index] - previous[index] + series[0] / 2
 
 
 @jit(fastmath={"contract"})
 def _expand(
-    shift: np.ndarray, slope: np.ndarray, weight: np.ndarray, centre: float, series: np.ndarray
+    shift: np.ndarray,
+    slope: np.ndarray,
+    weight: np.ndarray,
+    centre: float,
+    work: np.ndarray,
+    series: np.ndarray,
 ) -> int:
-    """Fill the series about `centre` and return its length, or −1 where the atoms are too steep for one."""
+    """Fill in the series about `centre` and return its length, or TOO_STEEP."""
     steepest = 1.0
     for atom in range(len(weight)):
-        steepest = max(steepest, slope[atom])
-    if 12 + 15 * steepest > MOST_TERMS:
-        return -1
-    terms = int(12 + 15 * steepest)
-    sums = np.zeros(terms)  # apart from `series`, which another thread may be reading
+        if slope[atom] > steepest:
+            steepest = slope[atom]
+    if 13 + 13 * steepest > MOST_TERMS:
+        return TOO_STEEP
+    terms = int(13 + 13 * steepest)
+    for degree in range(terms):
+        work[degree] = 0.0  # summed apart from `series`, which another thread may be reading
     for point in range(terms):
         cosine = math.cos(math.pi * (point + 0.5) / terms)
-        z = centre + HALF_WIDTH * cosine
-        value = _sum(shift, slope, weight, normal_cdf(z), z) * 2 / terms
+        value = _sum(shift, slope, weight, centre + HALF_WIDTH * cosine) * 2 / terms
         current, previous = value, value * cosine
         for degree in range(terms):
-            sums[degree] += current
+            work[degree] += current
             current, previous = 2 * cosine * current - previous, current
     for degree in range(terms):
-        series[degree] = sums[degree]
+        series[degree] = work[degree]
     return terms
 
 
 @jit(fastmath={"reassoc", "contract"})
-def _sum(shift: np.ndarray, slope: np.ndarray, weight: np.ndarray, t: float, z: float) -> float:
-    total = 0.0
+def _sum(shift: np.ndarray, slope: np.ndarray, weight: np.ndarray, z: float) -> float:
+    total, t = 0.0, fast_normal_cdf(z)
     for atom in range(len(weight)):
-        total += weight[atom] * (normal_cdf((shift[atom] + z) * slope[atom]) - t)
+        total += weight[atom] * (fast_normal_cdf((shift[atom] + z) * slope[atom]) - t)
     return total
+
+
+@jit
+def _clip(bounds: np.ndarray, rows: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
+    """Add t to the sums, and clip them to the bounds at the nodes on either side."""
+    nodes = bounds.shape[1] - 2
+    for place in range(len(rows)):
+        row, own = rows[place], place if len(t) > 1 else 0
+        for index in range(t.shape[1]):
+            below = int(t[own, index] * nodes + 0.5)
+            height, low, high = (
+                heights[place, index] + t[own, index],
+                bounds[row, below],
+                bounds[row, below + 1],
+            )
+            heights[place, index] = low if height < low else high if height > high else height

@@ -1,4 +1,4 @@
-"""The empirical curve, read straight from the sorted scores."""
+"""The curve of two step or piecewise-linear distribution functions, read straight from their knots."""
 
 from typing import ClassVar
 
@@ -7,17 +7,27 @@ import numpy as np
 from estimators.compiled import jit
 from estimators.curves.base import Curve
 from estimators.curves.polyline import ON_A_JUMP, Polyline, count_at_most
-from estimators.curves.vertices import trace
+from estimators.curves.vertices import trace, vertex_count
 
 
 class EmpiricalCurve(Polyline):
-    """The step curve of sorted controls and cases. Its vertices are found only on request."""
+    """The curve of two distribution functions given by sorted knots. Its vertices are found only on request.
+
+    A step function rises by 1/k at each of its k knots, a linear one by 1/k between each two of its k + 1.
+    """
 
     row_fields: ClassVar[tuple[str, ...]] = ("controls", "cases")
 
-    def __init__(self, controls: np.ndarray, cases: np.ndarray) -> None:
+    def __init__(
+        self,
+        controls: np.ndarray,
+        cases: np.ndarray,
+        linear_controls: bool = False,
+        linear_cases: bool = False,
+    ) -> None:
         Curve.__init__(self, len(controls))
         self.controls, self.cases = controls, cases
+        self.linear_controls, self.linear_cases = linear_controls, linear_cases
 
     @property
     def fpr(self) -> np.ndarray:  # type: ignore[override]
@@ -29,16 +39,18 @@ class EmpiricalCurve(Polyline):
 
     @property
     def _vertex_shape(self) -> tuple[int]:
-        return (self.controls.shape[-1] + self.cases.shape[-1] + 1,)
+        sizes = self.controls.shape[-1], self.cases.shape[-1]
+        return (vertex_count(*sizes, self.linear_controls, self.linear_cases),)
 
     def heights(self, t: np.ndarray) -> np.ndarray:
-        heights = np.empty((len(self), len(t)))
-        _heights(self.controls, self.cases, t, heights)
-        heights[:, np.flatnonzero(t + ON_A_JUMP >= 1)] = 1.0
+        heights, tied = np.empty((len(self), len(t))), np.zeros(len(self), dtype=bool)
+        _heights(self.controls, self.cases, self.linear_controls, self.linear_cases, t, heights, tied)
+        if np.count_nonzero(tied):
+            heights[tied] = _traced(self[tied]).heights(t)
         return heights
 
     def areas(self, up_to: float) -> np.ndarray:
-        if up_to < 1:
+        if up_to < 1 or self.linear_controls or self.linear_cases:
             return super().areas(up_to)
         areas = np.empty(len(self))
         _mann_whitney(self.controls, self.cases, areas)
@@ -46,66 +58,69 @@ class EmpiricalCurve(Polyline):
 
 
 def _traced(block: EmpiricalCurve) -> Polyline:
-    return trace(block.controls, block.cases, linear_controls=False, linear_cases=False)
+    return trace(
+        block.controls, block.cases, linear_controls=block.linear_controls, linear_cases=block.linear_cases
+    )
 
 
 @jit
-def _heights(x: np.ndarray, y: np.ndarray, t: np.ndarray, heights: np.ndarray) -> None:
-    m, n = x.shape[1], y.shape[1]
-    # Each rate has one control as its threshold, the same in every row. Neighbours often share it.
-    ranks, query_of, queries = np.empty(len(t), np.uint64), np.empty(len(t), np.uint64), 0
-    for index in range(len(t)):
-        rank = max(0, m - 1 - int(m * (t[index] + ON_A_JUMP)))
-        if queries == 0 or rank != np.int64(ranks[queries - 1]):
-            ranks[queries] = rank
-            queries += 1
-        query_of[index] = queries - 1
-    thresholds, counts, above = np.empty(queries), np.empty(queries, np.uint64), np.empty(queries)
-    for row in range(len(x)):
-        controls, cases, values = x[row], y[row], heights[row]
-        for query in range(queries):
-            thresholds[query] = controls[ranks[query]]
-        count_at_most(cases, thresholds, 0.0, counts)
-        tied = False
-        for query in range(queries):
-            above[query] = (n - np.int64(counts[query])) / n
-            tied |= cases[max(counts[query], np.uint64(1)) - np.uint64(1)] == thresholds[query]
-        for index in range(len(t)):
-            values[index] = above[query_of[index]]
-        if tied:
-            _cross_ties(controls, cases, t, thresholds, query_of, values)
-
-
-@jit
-def _cross_ties(
+def _heights(
     x: np.ndarray,
     y: np.ndarray,
+    linear_x: bool,
+    linear_y: bool,
     t: np.ndarray,
-    thresholds: np.ndarray,
-    query_of: np.ndarray,
     heights: np.ndarray,
+    tied: np.ndarray,
 ) -> None:
-    """Add the rise along the straight line that crosses a score which both groups have."""
-    score, start, slope = np.nan, 0.0, 0.0
+    """The cases' mass above each rate's threshold. A row is `tied`, and left out, if one is a case's knot."""
+    m, n, one = x.shape[1] - linear_x, y.shape[1] - linear_y, np.uint64(1)
+    # A rate's threshold is the knot of some rank or, if linear, a share of the way down from it to the next.
+    # That is the same in every row, and neighbouring rates often have one threshold.
+    ranks, query_of, counts = (
+        np.empty(len(t), np.uint64),
+        np.empty(len(t), np.uint64),
+        np.empty(len(t), np.uint64),
+    )
+    shares, thresholds, masses = np.empty(len(t)), np.empty(len(t)), np.empty(len(t) + 1)
+    queries, masses[len(t)] = 0, 1.0
     for index in range(len(t)):
-        if thresholds[query_of[index]] != score:
-            score = thresholds[query_of[index]]
-            (x_below, x_up_to), (y_below, y_up_to) = _counts(x, score), _counts(y, score)
-            start = (len(x) - x_up_to) / len(x)
-            slope = (y_up_to - y_below) / len(y) * len(x) / (x_up_to - x_below)
-        heights[index] += slope * max(0.0, t[index] - start)
-
-
-@jit
-def _counts(scores: np.ndarray, score: float) -> tuple[int, int]:
-    """How many of the sorted scores are below `score`, and how many are at most that."""
-    below, up_to, span = 0, 0, len(scores)
-    while span > 1:
-        half = span >> 1
-        below += half * (scores[below + half] < score)
-        up_to += half * (scores[up_to + half] <= score)
-        span -= half
-    return below + (scores[below] < score), up_to + (scores[up_to] <= score)
+        place = m * (t[index] + ON_A_JUMP)
+        if place >= m:
+            query_of[index] = len(t)
+            continue
+        rank = x.shape[1] - 1 - np.int64(place)
+        if linear_x or queries == 0 or rank != np.int64(ranks[queries - 1]):
+            ranks[queries], shares[queries] = rank, place - np.int64(place) if linear_x else 0.0
+            queries += 1
+        query_of[index] = queries - 1
+    for row in range(len(x)):
+        for query in range(queries):
+            knot = x[row, ranks[query]]
+            thresholds[query] = (
+                knot - shares[query] * (knot - x[row, ranks[query] - one]) if linear_x else knot
+            )
+        count_at_most(y[row], thresholds[:queries], 0.0, counts)
+        meets = False
+        for query in range(queries):
+            below = counts[query]
+            lower = y[row, below - np.uint64(below > 0)]
+            meets |= lower == thresholds[query]
+            mass = np.float64(y.shape[1] - np.int64(below))
+            if linear_y and below == 0:
+                mass = n
+            elif linear_y and mass > 0:
+                # Differences of knots keep the digits that a threshold far from 0 would lose.
+                upper, knot = y[row, below], x[row, ranks[query]]
+                down = (
+                    (shares[query] - m * ON_A_JUMP) * (knot - x[row, ranks[query] - one]) if linear_x else 0.0
+                )
+                share = ((upper - knot) + down) / (upper - lower)
+                mass += (share if share > 0 else 0.0) - 1
+            masses[query] = mass / n
+        tied[row] = meets
+        for index in range(len(t)):
+            heights[row, index] = masses[query_of[index]]
 
 
 @jit

@@ -24,20 +24,25 @@ class KolmogorovCurve(Curve):
         self.mu, self.sigma, self.m, self.n = mu, sigma, m, n
 
     def heights(self, t: np.ndarray) -> np.ndarray:
-        return self._heights(self.mu, self.sigma, t[None])
+        return self.heights_at(np.arange(len(self)), t[None])
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        return self._heights(self.mu[rows], self.sigma[rows], t)
+        # The controls' quantile in standard units takes the place of Φ⁻¹(t) in a binormal curve.
+        z = np.where(t == 1, np.inf, quantiles(self.m, t))
+        return probabilities(self.n, self.mu[rows], self.sigma[rows], z)
 
-    def _heights(self, mu: np.ndarray, sigma: np.ndarray, t: np.ndarray) -> np.ndarray:
-        m, n = self.m, self.n
-        rates, places = np.unique(t, return_inverse=True)
-        # The controls' quantile in standard units, which takes the place of Φ⁻¹(t) in a binormal curve.
-        quantiles = (2 * betaincinv(m / 2 - 1, m / 2 - 1, rates) - 1) * (m - 1) / math.sqrt(m)
-        quantiles[rates == 1] = np.inf
-        heights = np.empty((len(mu), t.shape[1]))
-        _heights(mu, math.sqrt(n) / (n - 1) / sigma, quantiles[places], *_tail_table(n), heights)
-        return heights
+
+def quantiles(size: int, t: np.ndarray) -> np.ndarray:
+    """The quantiles of Kolmogorov's estimate from `size` scores, in SDs from their mean."""
+    rates, places = np.unique(t, return_inverse=True)
+    return (2 * betaincinv(size / 2 - 1, size / 2 - 1, rates) - 1)[places] * (size - 1) / math.sqrt(size)
+
+
+def probabilities(size: int, shift: np.ndarray, sd: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Kolmogorov's estimate at (shift + z)/sd SDs from the mean. z has one row, or one for each shift."""
+    heights = np.empty((len(shift), z.shape[1]))
+    _heights(shift, math.sqrt(size) / (size - 1) / sd, z, *_tail_table(size), heights)
+    return heights
 
 
 @functools.lru_cache(maxsize=64)
@@ -59,21 +64,22 @@ def _tail_table(size: int) -> tuple[np.ndarray, np.ndarray, float]:
 def _heights(
     mu: np.ndarray,
     scale: np.ndarray,
-    quantiles: np.ndarray,
+    z: np.ndarray,
     tails: np.ndarray,
     slopes: np.ndarray,
     spacing: float,
     heights: np.ndarray,
 ) -> None:
     for row in range(len(mu)):
-        own = row if len(quantiles) > 1 else 0
-        for index in range(quantiles.shape[1]):
-            q = (mu[row] + quantiles[own, index]) * scale[row]
+        own = row if len(z) > 1 else 0
+        for index in range(z.shape[1]):
+            q = (mu[row] + z[own, index]) * scale[row]
             place = abs(q) / ((1 + math.sqrt((1 - q) * (1 + q))) * spacing)
             tail = 0.0
             if place < PIECES:  # false for the NaN of |q| > 1 too
                 piece = int(place)
                 share, rise = place - piece, tails[piece + 1] - tails[piece]
                 bend = (1 - share) * (slopes[piece] - rise) - share * (slopes[piece + 1] - rise)
-                tail = max(0.0, tails[piece] + share * (rise + (1 - share) * bend))
+                tail = tails[piece] + share * (rise + (1 - share) * bend)
+                tail = tail if tail > 0 else 0.0
             heights[row, index] = 1 - tail if q > 0 else tail

@@ -7,16 +7,19 @@ from estimators.curves.polyline import Polyline
 
 
 def trace(controls: np.ndarray, cases: np.ndarray, *, linear_controls: bool, linear_cases: bool) -> Polyline:
-    """The path of (1 − F(c), 1 − G(c)) as c falls. F and G are given by sorted knots, one row a curve.
-
-    A step function rises by 1/k at each of its k knots, a linear one by 1/k between each two of its k + 1.
-    """
-    width = controls.shape[1] + cases.shape[1] + 1
-    if linear_controls != linear_cases:
-        width += (cases if linear_controls else controls).shape[1]
+    """The path of (1 − F(c), 1 − G(c)) as c falls, for the knots of an `EmpiricalCurve`."""
+    width = vertex_count(controls.shape[1], cases.shape[1], linear_controls, linear_cases)
     fpr, tpr = np.ones((2, len(controls), width))
     _trace(controls, cases, int(linear_controls), int(linear_cases), fpr, tpr)
     return Polyline.unchecked(fpr, tpr)
+
+
+def vertex_count(control_knots: int, case_knots: int, linear_controls: bool, linear_cases: bool) -> int:
+    """The most vertices that a curve can have. Against a linear function, each step takes two."""
+    count = control_knots + case_knots + 1
+    if linear_controls != linear_cases:
+        count += case_knots if linear_controls else control_knots
+    return count
 
 
 @jit

@@ -35,11 +35,13 @@ def step_cdf(z):
     return z, lambda c: [np.searchsorted(z, c, side) / len(z) for side in ("left", "right")]
 
 
-def linear_cdf(z):
+def linear_cdf(z, at_scores=False):
     if len(z) < 2:
         raise Failure("too few scores")
     z, k = np.sort(z), len(z)
     knots = np.r_[z[0] - (z[1] - z[0]) / 2, (z[:-1] + z[1:]) / 2, z[-1] + (z[-1] - z[-2]) / 2]
+    if at_scores:
+        knots, k = z, k - 1
 
     def limits(c):
         first, after = np.searchsorted(knots, c, "left"), np.searchsorted(knots, c, "right")
@@ -100,22 +102,23 @@ def bridge_covariance(s):
     return ndtr(np.minimum.outer(s, s)) * ndtr(-np.maximum.outer(s, s)) / np.outer(density, density)
 
 
-def wre_fit(x, y, steps=1):
+def wre_fit(x, y, steps=1, q=None, q_factor=1.5, rounding="nearest", cap=0.5):
     """μ, σ and their covariance."""
     x, y, m, n = np.sort(x), np.sort(y), len(x), len(y)
-    q = max(1, round(1.5 * m ** (1 / 3) * np.log10(m)))
+    to_whole = {"nearest": round, "down": np.floor, "up": np.ceil}[rounding]
+    q = q or max(1, to_whole(q_factor * m ** (1 / 3) * np.log10(m)))
     x_below, y_below = np.searchsorted(x, y), np.searchsorted(y, y)
     x_tied, y_tied = np.searchsorted(x, y, "right") - x_below, np.searchsorted(y, y, "right") - y_below
     b = x_below + x_tied * (np.arange(1, n + 1) - y_below) / y_tied
     picks, last = [], 0
     for j in range(1, n):
-        if b[j - 1] >= last + q - 1e-9:
+        if b[j - 1] >= last + q - 1e-9 and (cap or b[j - 1] < m):
             picks.append(j)
             last = b[j - 1]
     if len(picks) < 2:
         raise Failure("fewer than two picks")
     picks = np.array(picks)
-    z, w = ndtri(picks / n), ndtri(np.minimum(b[picks - 1] / m, 1 - 1 / (2 * m)))
+    z, w = ndtri(picks / n), ndtri(np.minimum(b[picks - 1] / m, 1 - (cap or 0) / m))
     design = np.column_stack([np.ones(len(z)), z])
     (mu, sigma), covariance = np.linalg.lstsq(design, w)[0], None
     for _ in range(steps):
@@ -131,36 +134,42 @@ def wre_fit(x, y, steps=1):
     return mu, sigma, covariance
 
 
-def wre(x, y, steps=1):
-    return binormal(*wre_fit(x, y, steps)[:2])
+def wre(x, y, **options):
+    return binormal(*wre_fit(x, y, **options)[:2])
 
 
 class Dictionary:
     """The atoms, as columns of unit Euclidean length, and the projection of EE4 − t on them."""
 
-    def __init__(self, x, y, cutoff=0.01):
+    def __init__(self, x, y, cutoff=0.01, base="EE4", points=30, alpha=0.05, nodes=200, unit_norm=True):
+        self.nodes = t = (np.arange(nodes) + 0.5) / nodes
         (mu, sigma), m, n = standardised(x, y), len(x), len(y)
-        margin = ndtri(0.975) * np.sqrt(1 / m + sigma**2 / n + mu**2 / (2 * (m - 1)))
-        sigmas = np.linspace(*sigma / np.sqrt(special.fdtri(n - 1, m - 1, [0.975, 0.025])), 30)
-        mus, sigmas = np.repeat(np.linspace(mu - margin, mu + margin, 30), 30), np.tile(sigmas, 30)
-        atoms = binormal(mus, sigmas)(NODES[:, None]) - NODES[:, None]
+        margin = ndtri(1 - alpha / 2) * np.sqrt(1 / m + sigma**2 / n + mu**2 / (2 * (m - 1)))
+        sigmas = np.linspace(
+            *sigma / np.sqrt(special.fdtri(n - 1, m - 1, [1 - alpha / 2, alpha / 2])), points
+        )
+        mus, sigmas = (
+            np.repeat(np.linspace(mu - margin, mu + margin, points), points),
+            np.tile(sigmas, points),
+        )
+        atoms = binormal(mus, sigmas)(t[:, None]) - t[:, None]
         norms = np.sqrt(np.mean(atoms**2, axis=0))
         kept = norms >= 1e-12
-        self.mus, self.sigmas, self.norms = mus[kept], sigmas[kept], norms[kept]
-        self.matrix = atoms[:, kept] / self.norms / np.sqrt(200)
+        self.mus, self.sigmas, self.norms = mus[kept], sigmas[kept], norms[kept] ** unit_norm
+        self.matrix = atoms[:, kept] / self.norms / np.sqrt(nodes)
         u, s, vt = np.linalg.svd(self.matrix, full_matrices=False)
         self.directions = rank = np.count_nonzero(s >= cutoff * s[0])
-        along = u[:, :rank].T @ (ee4(x, y)(NODES) - NODES) / np.sqrt(200)
+        along = u[:, :rank].T @ (ESTIMATORS[base](x, y)(t) - t) / np.sqrt(nodes)
         self.projection, self.least_norm = u[:, :rank] @ along, vt[:rank].T @ (along / s[:rank])
         self.size_factor = np.sqrt(1 / m + 1 / n)
 
     def curve(self, chosen, weights):
-        at_nodes = NODES + np.sqrt(200) * self.matrix[:, chosen] @ weights
+        at_nodes = self.nodes + np.sqrt(len(self.nodes)) * self.matrix[:, chosen] @ weights
         bounds = np.r_[0, np.maximum.accumulate(at_nodes).clip(0, 1), 1]
 
         def curve(t):
             atoms = binormal(self.mus[chosen], self.sigmas[chosen])(t[:, None]) - t[:, None]
-            below = np.searchsorted(NODES, t, "right")
+            below = np.searchsorted(self.nodes, t, "right")
             return np.clip(t + atoms @ (weights / self.norms[chosen]), bounds[below], bounds[below + 1])
 
         return curve
@@ -207,11 +216,12 @@ def sfe(x, y, cutoff=0.01, tolerance=0.05):
     return Dictionary(x, y, cutoff).sfe(tolerance)
 
 
-def levy(estimate, truth):
-    true, estimated = truth(GRID), estimate(GRID)
-    u, v = np.r_[0, GRID + estimated] / np.sqrt(2), np.r_[0, estimated - GRID] / np.sqrt(2)
-    at_truth = np.interp((GRID + true) / np.sqrt(2), np.maximum.accumulate(u), v)
-    return np.abs(at_truth - (true - GRID) / np.sqrt(2)).max()
+def levy(estimate, truth, intervals=200):
+    t = (0.1 + 0.9 * np.arange(intervals + 1) / intervals) ** 2.5
+    true, estimated = truth(t), estimate(t)
+    u, v = np.r_[0, t + estimated] / np.sqrt(2), np.r_[0, estimated - t] / np.sqrt(2)
+    at_truth = np.interp((t + true) / np.sqrt(2), np.maximum.accumulate(u), v)
+    return np.abs(at_truth - (true - t) / np.sqrt(2)).max()
 
 
 ESTIMATORS = {"EE1": ee1, "EE2": ee2, "EE3": ee3, "EE4": ee4, "EE5": ee5, "WRE": wre, "FE": fe, "SFE": sfe}

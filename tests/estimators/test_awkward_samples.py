@@ -10,7 +10,8 @@ from estimators import BinormalCurve, EstimationError, ee1, ee2, ee3, ee4, ee5, 
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_estimator = pytest.mark.parametrize("estimator", [ee1, ee2, ee3, ee4, ee5, wre, fe, sfe])
-METRICS = [getattr(metrics, name) for name in metrics.__all__]
+NAMES = ["auc", "height", "ise", "levy", "levy_exact", "partial_area", "supremum"]
+METRICS = [getattr(metrics, name) for name in NAMES]
 # FE and SFE may dip between their nodes, so these rates are the nodes and the ends.
 RATES = np.r_[0, (np.arange(200) + 0.5) / 200, 1]
 TRUTH = BinormalCurve(1, 1.5)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from estimators import Polyline, ee1, ee2, ee4, ee5
+from estimators import EstimationError, Polyline, ee, ee1, ee2, ee4, ee5
 from tests.estimators import literal
 
 
@@ -57,3 +57,68 @@ def test_kolmogorovs_curve_matches_the_incomplete_beta_function(n):
     rng = np.random.default_rng(n)
     x, y, t = rng.normal(size=500), rng.normal(0.2, 0.3, size=n), stats.norm.cdf(np.linspace(-4, 4, 2001))
     assert ee5(x, y)(t) == pytest.approx(literal.ee5(x, y)(t), abs=1e-9)
+
+
+KINDS = ["normal", "step", "linear", "kolmogorov"]
+RATES = np.random.default_rng(0).random(60)
+
+
+def scipy_law(kind, z):
+    """The distribution function and the quantile function of an estimate, from SciPy and NumPy."""
+    k, mean, sd = len(z), z.mean(), z.std(ddof=1)
+    if kind == "step":
+        return stats.ecdf(z).cdf.evaluate, lambda p: np.quantile(z, p, method="inverted_cdf")
+    reach = (k - 1) * sd / np.sqrt(k)
+    law = {
+        "normal": stats.norm(mean, sd),
+        "linear": stats.rv_histogram((np.ones(k), literal.linear_cdf(z)[0]), density=False),
+        "kolmogorov": stats.beta(k / 2 - 1, k / 2 - 1, mean - reach, 2 * reach),
+    }[kind]
+    return law.cdf, law.ppf
+
+
+@pytest.mark.parametrize("cases", KINDS)
+@pytest.mark.parametrize("controls", KINDS)
+def test_every_pairing_composes_scipys_laws(controls, cases):
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(2, 17)), rng.normal(0.7, 1.3, size=(2, 11))
+    curves = ee(x, y, controls=controls, cases=cases)
+    for row in range(2):
+        (_, quantile), (cdf, _) = scipy_law(controls, x[row]), scipy_law(cases, y[row])
+        assert curves(RATES)[row] == pytest.approx(1 - cdf(quantile(1 - RATES)), abs=1e-9)
+        assert curves.auc[row] == pytest.approx(1 - cdf(quantile(np.arange(0.5, 1e5) / 1e5)).mean(), abs=2e-5)
+    assert (curves(1) == 1).all()
+    for unit in (1e-300, 1e300):
+        assert ee(x * unit, y * unit, controls=controls, cases=cases)(RATES) == pytest.approx(
+            curves(RATES), abs=1e-9
+        )
+
+
+@pytest.mark.parametrize("digits", [0, 1, 12])
+@pytest.mark.parametrize("knots", ["midpoints", "scores"])
+@pytest.mark.parametrize(
+    ("controls", "cases"), [("step", "linear"), ("linear", "step"), ("linear", "linear")]
+)
+def test_step_and_linear_pairings_cross_ties_as_the_literal_version_does(controls, cases, knots, digits):
+    rng = np.random.default_rng(digits)
+    x, y, t = (
+        rng.normal(size=(20, 12)).round(digits),
+        rng.normal(1, size=(20, 9)).round(digits),
+        np.arange(133) / 132,
+    )
+    cdfs = {"step": literal.step_cdf, "linear": lambda z: literal.linear_cdf(z, knots == "scores")}
+    expected = [literal.compose(cdfs[controls](a), cdfs[cases](b))(t) for a, b in zip(x, y, strict=True)]
+    curves = ee(x, y, controls=controls, cases=cases, knots=knots)
+    assert curves(t) == pytest.approx(np.array(expected), abs=1e-9)
+    assert Polyline(curves.fpr, curves.tpr)(t) == pytest.approx(np.array(expected), abs=1e-9)
+
+
+def test_only_a_smooth_estimate_needs_an_sd():
+    assert ee([0, 1, 2], [1, 1], controls="normal", cases="step")([0.49, 0.51]).tolist() == [0, 1]
+    with pytest.raises(EstimationError, match="cases are all equal"):
+        ee([0, 1, 2], [1, 1], controls="step", cases="normal")
+
+
+def test_an_unknown_kind_is_refused_with_the_choices():
+    with pytest.raises(ValueError, match="cases must be one of normal, step, linear, kolmogorov"):
+        ee([1, 2], [1, 2], cases="empirical")

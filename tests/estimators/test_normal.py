@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from estimators.normal import normal_cdf, normal_pdf, normal_quantile
+from estimators.normal import fast_normal_cdf, normal_cdf, normal_pdf, normal_quantile
 
 
 def test_distribution_function_and_density():
@@ -18,3 +18,8 @@ def test_distribution_function_and_density():
 def test_quantile():
     p = np.r_[0, np.logspace(-300, -1, 300), np.linspace(0.01, 0.99, 99), 1 - 1e-12, 1]
     assert [normal_quantile(value) for value in p] == pytest.approx(stats.norm.ppf(p), rel=1e-14, abs=1e-14)
+
+
+def test_the_fast_distribution_function_keeps_its_bound():
+    z = np.r_[-np.inf, np.linspace(-9, 9, 5001), np.inf]
+    assert [fast_normal_cdf(value) for value in z] == pytest.approx(stats.norm.cdf(z), abs=2e-11, rel=0)

@@ -32,7 +32,50 @@ def test_separated_groups_fail():
         wre(np.arange(20), np.arange(20) + 100)
 
 
-@pytest.mark.parametrize("steps", [-1, 1.5, True])
-def test_bad_steps_are_refused(steps):
-    with pytest.raises(ValueError, match="steps must be"):
-        wre([1, 2], [1, 2], steps=steps)
+@pytest.mark.parametrize("digits", [0, 12], ids=["tied", "distinct"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"q": 1},
+        {"q": 4},
+        {"q_factor": 0.75},
+        {"rounding": "down"},
+        {"rounding": "up"},
+        {"cap": 0.1},
+        {"cap": None},
+    ],
+    ids=str,
+)
+def test_options_agree_with_the_literal_version(options, digits):
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(40, 15)).round(digits), rng.normal(1.5, size=(40, 20)).round(digits)
+    fits = wre(x, y, **options)
+    for row in range(40):
+        try:
+            expected = literal.wre_fit(x[row], y[row], **options)[:2]
+        except literal.Failure:
+            expected = (np.nan, np.nan)
+        assert (fits.mu[row], fits.sigma[row]) == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+def test_a_spacing_beyond_the_controls_fails():
+    with pytest.raises(EstimationError, match="two points"):
+        wre(np.arange(20), np.arange(20), q=10**30)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"steps": -1},
+        {"steps": 1.5},
+        {"steps": True},
+        {"q": 0},
+        {"q_factor": 0},
+        {"rounding": "half"},
+        {"cap": 0},
+    ],
+    ids=str,
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
+        wre([1, 2], [1, 2], **options)

@@ -111,3 +111,12 @@ def test_numbers_read_off_a_curve():
     block = BinormalCurve([0, 1])
     expected = [0.005, integrate.quad(block[1], 0, 0.1)[0]]
     assert partial_area(block, DIAGONAL, fpr=0.1) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("intervals", [1, 50, 200, 1000, 10_000])
+def test_levy_on_any_grid_agrees_with_the_literal_version(intervals):
+    rng = np.random.default_rng(intervals)
+    truth = BinormalCurve(1.0)
+    for estimate in (ee2(rng.normal(size=15), rng.normal(1, size=15)), lambda t: 1.2 * np.sin(9 * t)):
+        expected = literal.levy(estimate, truth, intervals)
+        assert levy(estimate, truth, intervals=intervals) == pytest.approx(expected, abs=1e-12)

@@ -1,0 +1,3 @@
+_target_: estimators.ee
+controls: linear
+cases: linear
