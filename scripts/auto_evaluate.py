@@ -16,16 +16,16 @@ PAPER = ["ee1", "ee2", "ee3", "ee4", "ee5", "wre", "fe", "sfe"]
 OTHERS = [*PAPER, "kernel", "boxcox", "probit_ls", "min_distance", "rank_ml", "bayes_bootstrap"]
 
 
-def mean_errors(names, truth, x, y):
+def mean_errors(names: list[str], truth: estimators.Curve, x: np.ndarray, y: np.ndarray) -> pd.Series:
     """Each estimator's mean `levy_exact`, over its successes."""
     return pd.Series({name: np.nanmean(levy_exact(getattr(estimators, name)(x, y), truth)) for name in names})
 
 
-def main(replications=1000):
+def main(replications: int = 1000) -> None:
     errors, failures = {}, 0
     for cell, truth, x, y in cells("held_out", replications):
         errors[cell] = mean_errors(["auto", *OTHERS], truth, x, y)
-        failures += np.count_nonzero(estimators.auto(x, y).error)
+        failures += int(np.count_nonzero(estimators.auto(x, y).error))
     table = pd.DataFrame(errors).T.rename_axis(["family", "auc", "m", "n"])
     ratios = table.div(table[OTHERS].min(axis=1), axis=0)
     print(ratios["auto"].unstack(["auc", "m", "n"]).round(2).to_string(), end="\n\n")

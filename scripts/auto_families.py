@@ -1,45 +1,53 @@
 """The families on which `auto`'s constants were fixed, and those that were held out to judge it.
 
-A family is a pair of samplers, for the controls and the cases. Each takes a generator and a shape, and the
-second also takes the effect d, which is solved for the wanted AUC.
+A family is a pair of samplers, for the controls and the cases. Each takes a generator r and a shape s, and
+the second also takes the effect d, which is solved for the wanted AUC.
 """
 
 import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
 import estimators
+from estimators import Polyline
+
+Sampler = Callable[..., np.ndarray]
+Family = tuple[Sampler, Sampler]
+Shape = int | tuple[int, int]
+Cell = tuple[str, float, int, int]
 
 
-def shifted(noise, spread=1.0, then=lambda scores: scores):
+def shifted(noise: Sampler, spread: float = 1.0, then: Callable[..., np.ndarray] = np.asarray) -> Family:
     """Controls are the noise, and cases are d + spread × noise. `then` transforms both."""
     return lambda r, s: then(noise(r, s)), lambda r, s, d: then(d + spread * noise(r, s))
 
 
-def scaled(noise):
+def scaled(noise: Sampler) -> Family:
+    """Controls are the noise, and cases are exp(d) × noise."""
     return noise, lambda r, s, d: np.exp(d) * noise(r, s)
 
 
-def indexed(law):
+def indexed(law: Sampler) -> Family:
     """Controls are the law at d = 0."""
     return lambda r, s: law(r, s, 0.0), law
 
 
-def normal(r, s):
+def normal(r: np.random.Generator, s: Shape) -> np.ndarray:
     return r.normal(size=s)
 
 
-def logistic(r, s):
+def logistic(r: np.random.Generator, s: Shape) -> np.ndarray:
     return r.logistic(size=s)
 
 
-def sometimes(r, s, share):
+def sometimes(r: np.random.Generator, s: Shape, share: float) -> np.ndarray:
     return r.random(s) < share
 
 
-DEVELOPMENT = {
+DEVELOPMENT: dict[str, Family] = {
     "normal": shifted(normal),
     "normal, SD 0.7": shifted(normal, 0.7),
     "normal, SD 1.4": shifted(normal, 1.4),
@@ -67,7 +75,7 @@ DEVELOPMENT = {
     "uniform": shifted(lambda r, s: r.random(s)),
     "shifted exponential": shifted(lambda r, s: r.exponential(size=s)),
 }
-HELD_OUT = {
+HELD_OUT: dict[str, Family] = {
     "skew normal": shifted(lambda r, s: abs(normal(r, s)) + 0.5 * normal(r, s), 1.2),
     "inverse Gaussian": scaled(lambda r, s: r.wald(1, 2, s)),
     "noncentral chi-squared": indexed(lambda r, s, d: r.noncentral_chisquare(4, d, s)),
@@ -95,21 +103,21 @@ DESIGNS = {
 }
 
 
-def population(family, effect, size):
+def population(family: Family, effect: float, size: int) -> Polyline:
     """The empirical curve of a very large sample."""
     rng = np.random.default_rng(0)
     return estimators.ee2(family[0](rng, size), family[1](rng, size, effect))
 
 
-def true_curve(family, auc):
+def true_curve(family: Family, auc: float) -> tuple[float, Polyline]:
     """The effect that gives about this AUC, and its curve, within about 0.0005."""
     effect = brentq(lambda d: population(family, d, 20_000).auc - auc, 0, 30, xtol=1e-3)
     curve = population(family, effect, 2_000_000)
     steps, along = np.linspace(0, 2, 2001), curve.fpr + curve.tpr
-    return effect, estimators.Polyline(np.interp(steps, along, curve.fpr), np.interp(steps, along, curve.tpr))
+    return effect, Polyline(np.interp(steps, along, curve.fpr), np.interp(steps, along, curve.tpr))
 
 
-def cells(design, replications):
+def cells(design: str, replications: int) -> Iterator[tuple[Cell, Polyline, np.ndarray, np.ndarray]]:
     """Each cell's name, true curve, and blocks of controls and cases."""
     families, aucs, sizes = DESIGNS[design]
     rng = np.random.default_rng(1)

@@ -22,7 +22,7 @@ LEAST_PENALTY = 0.5  # of misfit, so that every biased candidate loses its weigh
 GRID = np.linspace(0, 2, 98)[1:-1]
 
 
-def development_data():
+def development_data() -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """The candidates' names, their evidence, and their errors on the grid in units of the cell's best."""
     evidence, errors = [], []
     for _, truth, x, y in cells("development", REPLICATIONS):
@@ -36,7 +36,7 @@ def development_data():
     return candidates.names, np.hstack(evidence), np.hstack(errors)
 
 
-def loss(flat, evidence, errors):
+def loss(flat: np.ndarray, evidence: np.ndarray, errors: np.ndarray) -> tuple[float, np.ndarray]:
     """The log of the power mean of the cells' ratios, plus the ridge penalty; and its gradient."""
     shares = weights(evidence, flat.reshape(len(evidence), -1))
     gaps = np.einsum("cr,crg->rg", shares.astype(np.float32), errors)
@@ -50,7 +50,7 @@ def loss(flat, evidence, errors):
     return np.log(total / len(ratios)) / POWER + RIDGE * flat @ flat, gradient.ravel() + 2 * RIDGE * flat
 
 
-def bounds(name):
+def bounds(name: str) -> list[tuple[float | None, float | None]]:
     """The Bayesian bootstrap is the baseline, and only the normal fit answers for non-normality."""
     free, zero = (None, None), (0, 0)
     if name == "bayes_bootstrap":
@@ -58,7 +58,7 @@ def bounds(name):
     return [free, free, free, (None, -LEAST_PENALTY), (None, 0) if name == "normal" else zero]
 
 
-def main():
+def main() -> None:
     names, evidence, errors = development_data()
     limits = [limit for name in names for limit in bounds(name)]
     start, options = np.zeros(len(limits)), {"ftol": 1e-9, "maxiter": 1000}

@@ -11,7 +11,7 @@ from estimators.curves import Polyline
 from estimators.samples import prepare
 
 # What each candidate's log weight gains from a unit of: 1, log size, separation, misfit, non-normality.
-# scripts/auto_fit.py prints this table. Run it again after any change to the candidates or the evidence.
+# scripts/auto_fit.py fits this table. Run it again after any change to the candidates or the evidence.
 COEFFICIENTS = {
     "bayes_bootstrap": (0.0, 0.0, 0.0, 0.0, 0.0),
     "rank_kernel": (-4.01, -1.37, 10.76, -0.5, 0.0),
