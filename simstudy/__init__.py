@@ -8,9 +8,10 @@ import time
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from estimators.blocks import blockwise
     from simstudy.api import load, replay, run
-    from simstudy.checking.verdict import check
+    from simstudy.checking.check import check
+    from simstudy.decorators import blockwise
+    from simstudy.draw.datasets import Draw
     from simstudy.errors import SimstudyError
     from simstudy.report import plots
     from simstudy.roc.fitting.analysis import fit
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from simstudy.summarise.table import summarize
 
 __all__ = [
+    "Draw",
     "Results",
     "SimstudyError",
     "blockwise",
@@ -35,10 +37,11 @@ __all__ = [
 IMPORTED_AT = time.time()
 
 _HOMES = {
+    "Draw": "simstudy.draw.datasets",
     "Results": "simstudy.summarise.results",
     "SimstudyError": "simstudy.errors",
-    "blockwise": "estimators.blocks",
-    "check": "simstudy.checking.verdict",
+    "blockwise": "simstudy.decorators",
+    "check": "simstudy.checking.check",
     "fit": "simstudy.roc.fitting.analysis",
     "load": "simstudy.api",
     "replay": "simstudy.api",
@@ -51,12 +54,14 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'simstudy' has no attribute {name!r}")
-    from simstudy.clash import require_our_estimators
+    from simstudy.module_shadowing import require_our_estimators
 
     require_our_estimators()
     if name == "plots":
         return importlib.import_module("simstudy.report.plots")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    # Kept, since a scenario looks up `simstudy.Draw` in every replication.
+    globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

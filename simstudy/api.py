@@ -28,7 +28,7 @@ def run(
     from simstudy.config.build import build_study
     from simstudy.config.draft import names_no_target
     from simstudy.config.overrides import Override
-    from simstudy.runner.closing import troubles
+    from simstudy.runner.final_summary import failure_summary
     from simstudy.runner.run import run_study
 
     command = _as_code(study, settings)
@@ -39,7 +39,7 @@ def run(
         study = "paper"
     overrides = [Override(key, value) for key, value in settings.items()]
     finished = run_study(build_study(study, overrides), command, quiet=quiet)
-    if not quiet and (text := troubles(finished.results)):
+    if not quiet and (text := failure_summary(finished.results)):
         print(text, file=sys.stderr)
     if finished.problems:
         raise RunError(

@@ -15,8 +15,8 @@ from scripts.benchmark.timing import Row, figure, timed
 from simstudy import screen
 from simstudy.config import catalog
 from simstudy.plan.blocks import Blocks
+from simstudy.plan.loading import builtin
 from simstudy.plan.options import parameters_of
-from simstudy.plan.targets import builtin
 from tests.estimators import straightforward
 
 RIVALS = ("kernel", "boxcox", "probit_ls", "min_distance", "rank_ml", "bayes_bootstrap")

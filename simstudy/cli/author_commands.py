@@ -68,8 +68,8 @@ def _list(arguments: argparse.Namespace) -> int:
 
 def _described(group: str, name: str, width: int) -> str:
     from simstudy.config import catalog
+    from simstudy.plan.loading import builtin
     from simstudy.plan.options import parameters_of, spelled
-    from simstudy.plan.targets import builtin
 
     if group == "study":
         return catalog.text(group, name).splitlines()[1].removeprefix("# ")
@@ -86,7 +86,7 @@ def _described(group: str, name: str, width: int) -> str:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from simstudy.checking.verdict import examine
+    from simstudy.checking.check import examine
 
     verdicts = [verdict for name in arguments.estimators for verdict in examine(name, study=arguments.study)]
     print("\n\n".join(map(str, verdicts)))

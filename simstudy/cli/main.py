@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from simstudy.clash import require_our_estimators
 from simstudy.cli import author_commands, fit_command, screen_command, study_commands
 from simstudy.errors import ConfigError, RunError, SimstudyError, suggest
+from simstudy.module_shadowing import require_our_estimators
 
 
 class Parser(argparse.ArgumentParser):

@@ -63,11 +63,11 @@ def _run(arguments: argparse.Namespace) -> int:
     source = next((word for word in words if _names_study(word)), None)
     study = build_study(source or "paper", [parse_override(word) for word in words if word is not source])
 
-    from simstudy.runner.closing import closing_text
+    from simstudy.runner.final_summary import final_summary
     from simstudy.runner.run import run_study
 
     finished = run_study(study, shlex.join(["simstudy", "run", *words]), isolate=True)
-    print(closing_text(finished.results, finished.files))
+    print(final_summary(finished.results, finished.files))
     if finished.problems:
         raise RunError("\n".join(finished.problems))
     return 0
@@ -80,10 +80,10 @@ def _names_study(word: str) -> bool:
 
 
 def _report(arguments: argparse.Namespace) -> int:
-    from simstudy.runner.closing import closing_text
+    from simstudy.runner.final_summary import final_summary
     from simstudy.runner.outputs import rewrite_files
 
-    print(closing_text(*rewrite_files(arguments.folder)))
+    print(final_summary(*rewrite_files(arguments.folder)))
     return 0
 
 

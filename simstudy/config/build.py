@@ -1,4 +1,4 @@
-"""The stage's one door: a source and overrides in, a `Study` out."""
+"""Builds a `Study` from a built-in name or a file, and overrides."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -11,7 +11,8 @@ PACKAGE = "simstudy.conf"
 
 @functools.cache
 def names(group: str) -> tuple[str, ...]:
-    files = (resources.files(PACKAGE) / group).iterdir()
+    folder = resources.files(PACKAGE) / group
+    files = folder.iterdir() if folder.is_dir() else ()
     found = (file.name.removesuffix(".yaml") for file in files if file.name.endswith(".yaml"))
     return tuple(sorted(found))
 

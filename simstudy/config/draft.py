@@ -25,7 +25,7 @@ class Draft:
                 self._set(key, override)
             elif key in GROUPS:
                 self._set_option(key, path, override)
-            elif key in ("backend", "precision"):
+            elif key in ("backend", "precision", "null_value", "null_when", "labels"):
                 current = self.settings[key] if isinstance(self.settings[key], Mapping) else {}
                 self.settings[key] = {**current, path: override.value}
             else:

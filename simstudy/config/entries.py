@@ -1,6 +1,8 @@
 """The ways to write a scenario, estimator or metric, brought to one form."""
 
 import dataclasses
+import functools
+import pickle
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +10,7 @@ from simstudy.config import catalog
 from simstudy.config.study import Entry
 from simstudy.errors import ConfigError, suggest
 
-GROUPS = {"scenario": "scenario", "estimators": "estimator", "metrics": "metric"}
+GROUPS = {"scenario": "scenario", "estimators": "estimator", "metrics": "metric", "measures": "measure"}
 
 
 def read_entries(key: str, value: Any) -> list[Entry]:
@@ -23,7 +25,7 @@ def read_entries(key: str, value: Any) -> list[Entry]:
     ):
         value = [{"name": name, "_target_": target} for name, target in value.items()]
     items = value if isinstance(value, list | tuple) else [value]
-    if not items and key != "metrics":
+    if not items and key in ("scenario", "estimators"):
         raise ConfigError(
             f"{key} is an empty list. Name at least one; `simstudy list` shows the built-in ones."
         )
@@ -35,6 +37,7 @@ def _entry(group: str, item: Any) -> Entry:
     name = options.pop("name", None)
     target = options.pop("_target_", name)
     if group == "scenario" and dataclasses.is_dataclass(target) and not isinstance(target, type):
+        _refuse_other_attributes(target)
         fields = (field.name for field in dataclasses.fields(target) if field.init)
         options = {field: getattr(target, field) for field in fields} | options
         target = type(target)
@@ -50,6 +53,31 @@ def _entry(group: str, item: Any) -> Entry:
     if name is not None and not str(name).strip():
         raise ConfigError(f"The name of the {group} {target!r} is empty. Give it one, or leave `name` out.")
     return Entry(target, None if name is None else str(name), options)
+
+
+def _refuse_other_attributes(scenario: Any) -> None:
+    """A scenario is made again from its fields for each cell, which would lose anything set on it since."""
+    fields = {field.name for field in dataclasses.fields(scenario) if field.init}
+    others = {
+        name: value
+        for name, value in getattr(scenario, "__dict__", {}).items()
+        if name not in fields
+        and not isinstance(getattr(type(scenario), name, None), functools.cached_property)
+    }
+    remade = vars(dataclasses.replace(scenario)) if others else {}
+    for name, value in others.items():
+        if name not in remade or _differ(value, remade[name]):
+            raise ConfigError(
+                f"{type(scenario).__name__}.{name} does not follow from the scenario's fields, so it would "
+                "be lost. Make it a field, or compute it from them without unseeded randomness."
+            )
+
+
+def _differ(first: Any, second: Any) -> bool:
+    try:
+        return repr(first) != repr(second) and pickle.dumps(first) != pickle.dumps(second)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return False  # such as two closures, which cannot be compared
 
 
 def _builtin_name(group: str, name: str) -> str:

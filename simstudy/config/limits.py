@@ -9,6 +9,7 @@ MAX_ESTIMATORS = 1_000
 MAX_JOBS = 4_096
 MAX_REPLICATIONS = 1_000_000_000
 MAX_SAMPLE_SIZE = 100_000_000
+MAX_SHARDS = 100_000
 
 
 def refuse_above(limit: int, count: int, what: str) -> None:

@@ -8,7 +8,9 @@ Size = int | tuple[int, ...]
 Label = str | int | float | bool
 
 # What an estimator may return.
-FIELDS = ("estimate", "se", "lower", "upper", "p_value")
+FIELDS = ("estimate", "se", "df", "lower", "upper", "p_value")
+# What is kept of a curve's confidence band. The mean of each is the measure that it is named after.
+BAND_FIELDS = ("band_joint_coverage", "band_coverage", "band_width")
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,28 @@ class Study:
     sizes: tuple[Size, ...] | None
     estimators: tuple[Entry, ...]
     metrics: tuple[Entry, ...] | None
+    measures: tuple[Entry, ...]
+    claims: Any
     precision: float | dict[str, float] | None
     max_replications: int
     level: float
-    null_value: float
+    alpha: tuple[float, ...]
+    """Further levels of tests."""
+    null_value: float | dict[str, float]
+    null_when: dict[str, Any]
+    """The values of the cells in which the null holds."""
     reference: str | None
     jobs: int | None
     backend: Backend
+    timeout: float | None
+    shard: tuple[int, int] | None
+    """This job's part, counted from 1, and the number of parts."""
+    reuse: tuple[str, ...]
     report: bool
+    labels: dict[str, str]
+    aims: str | None
     exhibits: str | None
+    curves: str
+    """The module that handles a truth and estimates that are curves."""
     code_folders: tuple[Path, ...]
     """Where the user's modules are looked for."""

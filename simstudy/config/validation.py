@@ -1,6 +1,7 @@
 """The rules for each key of a study."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from simstudy.config import catalog, limits
 from simstudy.config.draft import Draft
-from simstudy.config.study import Backend, Size, Study
+from simstudy.config.study import Backend, Entry, Size, Study
 from simstudy.errors import ConfigError, suggest
 
 
@@ -25,9 +26,6 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
     precision = _precision(settings["precision"])
     if precision is not None and cap < replications:
         raise ConfigError(f"max_replications ({cap}) is below replications ({replications}). Raise it.")
-    level = _number("level", settings["level"])
-    if not 0 < level < 1:
-        raise ConfigError(f"level must lie between 0 and 1, such as 0.95; got {level:g}.")
     if not isinstance(settings["report"], bool):
         raise ConfigError(f"report must be true or false, got {settings['report']!r}.")
     jobs = settings["jobs"]
@@ -43,13 +41,31 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
         metrics=None if settings["metrics"] is None else tuple(settings["metrics"]),
         precision=precision,
         max_replications=cap,
-        level=level,
-        null_value=_number("null_value", settings["null_value"]),
+        level=_probability("level", settings["level"], "0.95"),
+        alpha=tuple(
+            dict.fromkeys(_probability("alpha", each, "0.01") for each in _listed(settings["alpha"]))
+        ),
+        null_when=_mapping("null_when", settings["null_when"], "{delta: 0}"),
+        measures=tuple(settings["measures"] or ()),
+        claims=settings["claims"],
+        timeout=None if settings["timeout"] is None else _positive("timeout", settings["timeout"], "60"),
+        shard=_shard(settings["shard"]),
+        reuse=tuple(
+            Entry(each).label if callable(each) else _text("reuse", each)
+            for each in _listed(settings["reuse"])
+        ),
+        labels={
+            name: str(text)
+            for name, text in _mapping("labels", settings["labels"], "{n: Sample size}").items()
+        },
+        aims=None if settings["aims"] is None else _text("aims", settings["aims"]),
+        null_value=_null_value(settings["null_value"]),
         reference=None if settings["reference"] is None else _text("reference", settings["reference"]),
         jobs=None if jobs in (None, -1) else whole("jobs", jobs, 1, limits.MAX_JOBS),
         backend=_backend(settings["backend"]),
         report=settings["report"],
         exhibits=_exhibits(settings["exhibits"]),
+        curves=_text("curves", settings["curves"]),
         code_folders=code_folders,
     )
 
@@ -107,15 +123,52 @@ def _sizes(value: Any) -> tuple[Size, ...] | None:
     return tuple(tuple(map(size, item)) if _is_list(item) else size(item) for item in items)
 
 
-def _precision(value: Any) -> float | dict[str, float] | None:
-    def positive(item: Any) -> float:
-        if _number("precision", item) <= 0:
-            raise ConfigError(f"precision must be above 0, such as 0.001; got {item!r}.")
-        return float(item)
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if _is_list(value) else [value]
 
+
+def _mapping(key: str, value: Any, example: str) -> dict[str, Any]:
+    if not (value is None or isinstance(value, Mapping)):
+        raise ConfigError(f"{key} must be a mapping, such as {example}; got {value!r}.")
+    return {str(name): item for name, item in (value or {}).items()}
+
+
+def _positive(key: str, value: Any, example: str) -> float:
+    if _number(key, value) <= 0:
+        raise ConfigError(f"{key} must be above 0, such as {example}; got {value!r}.")
+    return float(value)
+
+
+def _probability(key: str, value: Any, example: str) -> float:
+    if not 0 < _number(key, value) < 1:
+        raise ConfigError(f"{key} must lie between 0 and 1, such as {example}; got {value:g}.")
+    return float(value)
+
+
+def _null_value(value: Any) -> float | dict[str, float]:
     if isinstance(value, Mapping):
-        return {str(metric): positive(item) for metric, item in value.items()} or None
-    return None if value is None else positive(value)
+        return {str(name): _number(f"null_value.{name}", item) for name, item in value.items()}
+    return _number("null_value", value)
+
+
+def _shard(value: Any) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(value))
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise ConfigError(
+            f"shard must be a part counted from 1 and the number of parts, as in 3/50; got {value!r}."
+        )
+    limits.refuse_above(limits.MAX_SHARDS, int(found[2]), "shards")
+    return int(found[1]), int(found[2])
+
+
+def _precision(value: Any) -> float | dict[str, float] | None:
+    if isinstance(value, Mapping):
+        return {str(name): _positive("precision", item, "0.001") for name, item in value.items()} or None
+    return None if value is None else _positive("precision", value, "0.001")
 
 
 def _backend(value: Any) -> Backend:

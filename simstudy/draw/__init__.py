@@ -1,1 +1,1 @@
-"""The data of each replication, a block at a time."""
+"""The data of each replication, and the random streams behind them."""

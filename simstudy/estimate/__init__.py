@@ -1,1 +1,1 @@
-"""Calling estimators, and turning whatever they return or raise into estimates and reasons."""
+"""Calling estimators, and turning whatever they return or raise into columns of numbers and reasons."""

@@ -1,151 +1,139 @@
-"""Calling one estimator on the data of one block."""
+"""Calling one estimator on consecutive data sets."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-from simstudy.draw.samples import Samples
-from simstudy.draw.strays import seed
-from simstudy.draw.streams import estimator_stream
-from simstudy.draw.trouble import FAILURES, Warnings, reason, take
-from simstudy.estimate.curves import block_of_curves, is_curve, single_curve
-from simstudy.estimate.estimates import Estimates, failure, from_block, from_rows
-from simstudy.plan.cells import Cell
+from simstudy.draw.capture import FAILURES, Capture
+from simstudy.draw.datasets import Datasets
+from simstudy.draw.global_rngs import seed
+from simstudy.draw.streams import row_streams
+from simstudy.estimate.batch import Fits, Rows
+from simstudy.estimate.returns import ResultReader
 from simstudy.plan.methods import Method
 
-
-@dataclass(frozen=True)
-class Batch:
-    """An estimator's results on consecutive replications."""
-
-    replications: range
-    estimates: dict[str, Estimates]
-    warnings: dict[int, str]
-    """By row of the batch."""
+AfterFit = Callable[[Rows, Any], None]
 
 
-@dataclass(frozen=True)
 class Caller:
-    estimator: Method
-    cell: Cell
-    samples: Samples
-    caught: Warnings
+    """Fills `fits`. A block-wise estimator gets all the data sets in one call."""
 
-    def batches(self, start: int, stop: int, deadline: float) -> Iterator[Batch]:
-        """Results from `start`, for at least one replication, until `stop` or the deadline.
+    def __init__(self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture) -> None:
+        self._estimator, self._datasets, self._fits, self._capture = estimator, datasets, fits, capture
+        self._reader = ResultReader(fits, estimator, datasets.cell, capture)
+        self._excluded = capture.excluded | datasets.errors
+        self._generators = capture.rngs.of(estimator.function)
+        self._identity = f"{datasets.cell.key} estimator {estimator.name}"
 
-        A block-wise estimator may go past `stop`: it is always called on the same rows together.
+    def run(self, after_fit: AfterFit | None = None, deadline: float = math.inf) -> None:
+        """A plain estimator stops at the deadline, after at least one row.
+
+        `after_fit` gets each result before the next call, which may alter it: think of a refitted model.
         """
-        while start < stop:
-            if self.estimator.blockwise:
-                batches = self._together(self.chunk_around(start))
-            else:
-                batches = [self._one_by_one(start, stop, deadline)]
-            yield from batches
-            start = batches[-1].replications.stop
-            if perf_counter() > deadline:
-                return
+        if self._estimator.blockwise:
+            self._call_block(after_fit)
+        else:
+            self._call_rows(after_fit, deadline)
+        for replication, text in self._datasets.warnings.items():
+            if replication in self._fits.replications:
+                self._fits.note("warning", replication - self._fits.replications.start, text)
+        self._reader.finish()
 
-    def chunk_around(self, replication: int) -> range:
-        """The rows that a block-wise estimator gets in the same call as this one."""
-        block = self.samples.block
-        length = self.estimator.max_rows or len(block)
-        start = replication - (replication - block.start) % length
-        return range(start, min(start + length, block.stop))
-
-    def call_row(self, replication: int) -> Any:
-        function, arguments = self.estimator.function, self.samples.row(replication)
-        if self.estimator.strays:
-            self._seed_strays(replication)
-        if not self.estimator.takes_rng:
-            return function(*arguments)
-        return function(*arguments, rng=estimator_stream(self.cell, self.estimator.name, replication))
-
-    def call_block(self, replications: range) -> Any:
-        function, arguments = self.estimator.function, self.samples.stacked(replications)
-        self._seed_strays(replications.start)
-        if not self.estimator.takes_rng:
-            return function(*arguments)
-        return function(
-            *arguments, rng=[estimator_stream(self.cell, self.estimator.name, each) for each in replications]
-        )
-
-    def call_uncaught(self, replication: int) -> None:
-        """Call the estimator on one replication and evaluate its curve, letting any exception through."""
-        if self.estimator.blockwise:
-            result = self.call_block(range(replication, replication + 1))
-            if is_curve(result):
-                block_of_curves(result, 1)[0]
-        elif is_curve(result := self.call_row(replication)):
-            single_curve(result)
-
-    def _seed_strays(self, replication: int) -> None:
-        seed(self.estimator.strays, f"{self.cell.key} estimator {replication} {self.estimator.name}")
-
-    def _one_by_one(self, start: int, stop: int, deadline: float) -> Batch:
-        of_curves = any(map(callable, self.cell.truths.values())) and not self.estimator.estimand
-        kept: Callable[[Any], Any] = dict.copy if "" in self.cell.truths else _with_inner_copies
-        results: list[Any] = []
-        errors, warned = {}, {}
-        undrawn, caught, call = self.samples.errors, self.caught, self.call_row
-        for replication in range(start, stop):
-            result = None
-            if replication in undrawn:
-                errors[replication - start] = undrawn[replication]
+    def _call_rows(self, after_fit: AfterFit | None, deadline: float) -> None:
+        fits, capture, replications = self._fits, self._capture, self._fits.replications
+        function, read, warnings = self._estimator.function, self._reader.read, capture.warnings
+        excluded = {each - replications.start: reason for each, reason in self._excluded.items()}
+        position, first = capture.position, replications.start
+        needs_keywords = self._estimator.inputs or self._generators
+        keywords = self._each_rows_keywords() if needs_keywords else itertools.repeat({})
+        for row, arguments, named in zip(itertools.count(), self._datasets.each_rows_arguments(), keywords):
+            position[0] = first + row
+            succeeded = False
+            if row in excluded:
+                fits.column("error")[row] = excluded[row]
             else:
                 try:
-                    result = call(replication)
+                    result = function(*arguments, **named)
+                    read(row, result)
+                    succeeded = True
                 except FAILURES as error:
-                    errors[replication - start] = reason(error)
-            # A dict is copied in case the estimator fills the same one again.
-            results.append(kept(result) if type(result) is dict else result)
-            if caught:
-                warned[replication - start] = take(caught)
-            # A curve is measured before the next call, which may alter it: think of a model's `predict`.
-            if of_curves or callable(result) or perf_counter() > deadline:
-                break
-        estimates = {estimand: from_rows(results, errors, estimand) for estimand in self.cell.truths}
-        # Checking a curve evaluates it. Its warnings recur, against the right row, when it is measured.
-        caught.clear()
-        return self._batch(range(start, start + len(results)), estimates, warned)
+                    fits.column("error")[row] = capture.reason(error, replications[row])
+            if warnings:
+                fits.column("warning")[row] = capture.take_warnings()
+            if after_fit and succeeded:
+                after_fit(row, result)
+            if perf_counter() > deadline:
+                fits.keep_first(row + 1)
+                return
 
-    def _together(self, replications: range) -> list[Batch]:
-        """One call, or else one a row, so that an exception costs only the rows that cause it."""
-        count = len(replications)
-        undrawn = self.samples.errors
-        why = next((undrawn[each] for each in replications if each in undrawn), None) if undrawn else None
-        if why is None:
-            try:
-                result = self.call_block(replications)
-                estimates = {estimand: from_block(result, count, estimand) for estimand in self.cell.truths}
-            except FAILURES as error:
-                why = failure(error)
-        if why is not None and count > 1:
-            self.caught.clear()
-            return [self._together(range(each, each + 1))[0] for each in replications]
-        if why is not None:
-            estimates = {estimand: Estimates(1, errors={0: why}) for estimand in self.cell.truths}
-        return [self._batch(replications, estimates, self._warnings_by_row(replications))]
+    def _each_rows_keywords(self) -> Iterator[dict[str, Any]]:
+        replications = self._fits.replications
+        takes_rng = "rng" in self._estimator.inputs
+        streams = row_streams(self._identity, replications) if takes_rng else itertools.repeat(None)
+        only_rng = self._estimator.inputs == ("rng",)
+        for row, (replication, rng) in enumerate(zip(replications, streams, strict=False)):
+            if self._generators:
+                seed(self._generators, f"{self._identity} {replication}")
+            yield {"rng": rng} if only_rng else self._keywords(row, rng)
 
-    def _warnings_by_row(self, replications: range) -> dict[int, str]:
-        if not self.caught:
-            return {}
-        together = take(self.caught)
-        if len(replications) == 1:
-            return {0: together}
-        alone = (self._together(range(each, each + 1))[0].warnings for each in replications)
-        by_row = {row: warned[0] for row, warned in enumerate(alone) if warned}
-        return by_row or dict.fromkeys(range(len(replications)), together)
-
-    def _batch(self, replications: range, estimates: dict[str, Estimates], warned: dict[int, str]) -> Batch:
-        drawn = {
-            each - replications.start: text
-            for each, text in self.samples.warnings.items()
-            if each in replications
+    def _keywords(self, rows: Rows, rng: Any) -> dict[str, Any]:
+        """An input that this data set lacks is left out, so that the call itself fails."""
+        named = {
+            name: self._datasets.copy(name, rows)
+            for name in self._estimator.inputs
+            if self._datasets.has(name, rows)
         }
-        return Batch(replications, estimates, drawn | warned)
+        return named if rng is None else named | {"rng": rng}
 
+    def _call_block(self, after_fit: AfterFit | None) -> None:
+        """One call, or else one a row, so that an exception costs only the rows that cause it."""
+        count = len(self._fits.replications)
+        before = dict(self._fits.columns)
+        if count > 1 and self._call_together(slice(0, count), after_fit):
+            return
+        self._fits.columns = before
+        for row in range(count):
+            self._call_together(slice(row, row + 1), after_fit)
 
-def _with_inner_copies(result: dict[Any, Any]) -> dict[Any, Any]:
-    return {estimand: part.copy() if type(part) is dict else part for estimand, part in result.items()}
+    def _call_together(self, rows: slice, after_fit: AfterFit | None) -> bool:
+        replications, capture = self._fits.replications[rows], self._capture
+        excluded, capture.position[0] = self._excluded, replications.start
+        reason = (
+            next((excluded[each] for each in replications if each in excluded), None) if excluded else None
+        )
+        if reason is None:
+            try:
+                result = self._call(rows)
+                self._reader.read(rows, result)
+            except FAILURES as error:
+                reason = capture.reason(error, replications.start if len(replications) == 1 else None)
+        warning = capture.take_warnings() if capture.warnings else None
+        if reason is not None:
+            self._fits.column("error")[rows] = reason
+        elif after_fit:
+            after_fit(rows, result)
+        if warning and (reason is None or len(replications) == 1):
+            self._record_warning(rows, warning)
+        return reason is None
+
+    def _call(self, rows: slice) -> Any:
+        replications, rng = self._fits.replications[rows], None
+        if "rng" in self._estimator.inputs:
+            rng = list(row_streams(self._identity, replications, separate=True))
+        arguments, named = self._datasets.arguments(rows), self._keywords(rows, rng)
+        seed(self._generators, f"{self._identity} {replications.start}")
+        return self._estimator.function(*arguments, **named)
+
+    def _record_warning(self, rows: slice, warning: str) -> None:
+        """The rows of a block are called again singly, to find those that warn."""
+        warned = self._fits.column("warning")
+        for row in range(rows.start, rows.stop) if rows.stop - rows.start > 1 else ():
+            try:
+                self._call(slice(row, row + 1))
+            except FAILURES as error:
+                self._capture.reason(error)
+            warned[row] = self._capture.take_warnings() or None
+        if not warned[rows].astype(bool).any():
+            warned[rows] = warning

@@ -1,1 +1,1 @@
-"""Applying metrics to estimates, and gathering the numbers that are stored."""
+"""Applying metrics to estimates, as they are fitted or from their stored numbers."""

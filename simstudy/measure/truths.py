@@ -1,62 +1,94 @@
-"""The true value of each measured quantity in a cell."""
+"""The true value of a metric: what it gives for the truth itself."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from simstudy.draw.strays import restoring, seed, with_strays
-from simstudy.draw.trouble import recording_warnings
+from simstudy.draw.capture import FAILURES, Capture, capturing
+from simstudy.draw.global_rngs import GlobalRngs, seed
 from simstudy.errors import ConfigError, describe
-from simstudy.estimate.curves import CURVE_GRID, wrapped
-from simstudy.measure.metrics import measure_one
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import Cell
 from simstudy.plan.loading import users_line
 from simstudy.plan.methods import Method
+from simstudy.plan.quantities import Quantity
+
+TrueValues = dict[str | None, dict[str, float]]
 
 
-def true_values(plan: Plan) -> list[dict[str, dict[str, float]]]:
-    """For each cell and estimand: `metric(truth, truth)` by metric, and a number itself as "estimate"."""
+def apply_metric(
+    metric: Method, estimate: Any, truth: Any, named: dict[str, Any], shape: tuple[int, ...]
+) -> Any:
+    """Call a metric, and check that it gives numbers of this shape."""
+    for name, value in (("estimate", estimate), ("truth", truth)):
+        if name in metric.inputs:
+            named = named | {name: value}
+    value = metric.function(*(estimate, truth)[: metric.positional], **named)
+    if isinstance(value, float) and not shape:
+        return value
+    array = np.asarray(value)
+    if array.shape != shape or array.dtype.kind not in "fiub":
+        raise TypeError(f"a metric must return one number{' a row' if shape else ''}")
+    return array
+
+
+def as_block(estimate: Any) -> Any:
+    """One estimate as a block-wise metric takes it."""
+    return estimate.as_block() if callable(estimate) else np.array([estimate])
+
+
+def true_value(metric: Method, cell: Cell, part: Quantity, truth: Any, capture: Capture) -> float:
+    """`metric(truth, truth)`, or NaN if that is not a number."""
+    seed(capture.rngs.of(metric.function), "truth")
+    named = {"scenario": cell.scenario} if "scenario" in metric.inputs else {}
+    estimate, truth = part.as_given(truth), part.as_given(truth)
+    try:
+        if metric.blockwise:
+            value = float(apply_metric(metric, as_block(estimate), truth, named, (1,))[0])
+        else:
+            value = float(apply_metric(metric, estimate, truth, named, ()))
+    finally:
+        capture.warnings.clear()
+    return value if math.isfinite(value) else math.nan
+
+
+def fixed_true_values(plan: Plan) -> list[TrueValues]:
+    """For each cell, by estimand or vector and then by metric. A number's own is under "estimate"."""
     # Cells that differ only in size share their scenario.
-    known: dict[int, dict[str, dict[str, float]]] = {}
-    plan = with_strays(plan, numpys=True)
-    with recording_warnings(), restoring(plan):
+    known: dict[int, TrueValues] = {}
+    with capturing(GlobalRngs(plan)) as capture:
         for cell in plan.cells:
             if id(cell.scenario) not in known:
-                known[id(cell.scenario)] = {
-                    name: _values(plan, cell, truth) for name, truth in cell.truths.items()
-                }
+                known[id(cell.scenario)] = _true_values(plan, cell, capture)
     return [known[id(cell.scenario)] for cell in plan.cells]
 
 
-def true_curve(cell: Cell) -> np.ndarray | None:
-    truth = cell.truths.get("")
-    if not callable(truth):
-        return None
-    with recording_warnings():
-        return np.asarray(wrapped(truth)(CURVE_GRID), np.float32)
-
-
-def _values(plan: Plan, cell: Cell, truth: Any) -> dict[str, float]:
-    if truth is None:
-        return {}
-    if callable(truth):
-        curve = wrapped(truth)
-        return {metric.name: _true_value(metric, curve, cell) for metric in (*plan.metrics, *plan.estimands)}
-    values = dict.fromkeys(["estimate", *(metric.name for metric in plan.estimands)], truth)
-    return values | {metric.name: _true_value(metric, truth, cell) for metric in plan.metrics}
-
-
-def _true_value(metric: Method, truth: Any, cell: Cell) -> float:
-    seed(metric.strays, "truth")
-    try:
-        value = measure_one(metric, truth, truth)
-        if not math.isfinite(value):
-            raise ValueError(f"it gave {value}")
-    except Exception as error:
-        raise ConfigError(
-            f"The metric {metric.name} cannot measure the truth of {cell} against itself{users_line(error)}: "
-            f"{describe(error)}. Mend it, or choose other metrics."
-        ) from None
-    return value
+def _true_values(plan: Plan, cell: Cell, capture: Capture) -> TrueValues:
+    parts = [pair for pair in zip(cell.quantity.parts, cell.truth, strict=True) if pair[1] is not None]
+    values: TrueValues = {part.name: {} for part, _ in parts}
+    for part, truth in parts:
+        if part.kind != "curve":
+            names = ["estimate", *(metric.name for metric in plan.estimands)]
+            for estimand, number in zip(part.estimands, np.ravel(truth).tolist(), strict=True):
+                values[estimand] = dict.fromkeys(names, number)
+    for metric in {
+        each.name: each for each in (*plan.estimands, *plan.metrics) if each.has_true_value
+    }.values():
+        measured = any(metric is each for each in plan.metrics)
+        subjects = [(part, truth) for part, truth in parts if measured or part.kind == "curve"]
+        errors = []
+        for part, truth in subjects:
+            try:
+                if not math.isnan(value := true_value(metric, cell, part, truth, capture)):
+                    values[part.name][metric.name] = value
+            except ArithmeticError:
+                continue  # such as a ratio that is 0/0 for the truth itself: it has no true value
+            except FAILURES as error:
+                errors.append(error)
+        if errors and len(errors) == len(subjects):
+            raise ConfigError(
+                f"The metric {metric.name} cannot measure the truth of {cell} against itself"
+                f"{users_line(errors[0])}: {describe(errors[0])}. Mend it, or choose other metrics."
+            )
+    return values

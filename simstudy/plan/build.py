@@ -1,22 +1,28 @@
-"""The stage's one door: a `Study` in, a `Plan` out."""
+"""Builds the `Plan` of a `Study`."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from simstudy.config.entries import read_entries
-from simstudy.config.study import FIELDS, Entry, Study
+from simstudy.config.study import BAND_FIELDS, FIELDS, Entry, Study
 from simstudy.errors import ConfigError, suggest
+from simstudy.module_shadowing import require_our_estimators
 from simstudy.plan.cells import Cell, make_cells
-from simstudy.plan.fingerprint import Fingerprint, Walk
-from simstudy.plan.loading import homes, users_code
-from simstudy.plan.methods import Method, make_methods
-from simstudy.plan.targets import resolved
+from simstudy.plan.code_versions import is_ours
+from simstudy.plan.fingerprint import DependencyHasher, Fingerprint
+from simstudy.plan.loading import homes, resolved, users_code
+from simstudy.plan.methods import Method, make_methods, mark
+from simstudy.plan.quantities import curve_module
 
-ROW_COLUMNS = ("scenario", "estimand", "estimator", "replication", "error", "warning", *FIELDS)
-SUMMARY_COLUMNS = ("metric", "measure", "value", "mcse", "used", "attempted")
-COMPARISON_COLUMNS = ("failure_rate", "rank", "standing", "versus", "versus_failure_rate", "difference")
-DEFAULT_CURVE_METRIC = Entry("levy")
+RESERVED_COLUMNS = (
+    *("scenario", "estimand", "estimator", "replication", "truth", *FIELDS, *BAND_FIELDS),
+    *("error", "metric_error", "warning", "metric", "measure", "value", "mcse", "used", "attempted"),
+    *("failure_rate", "rank", "standing", "versus", "versus_failure_rate", "difference"),
+)
+# These give way to a parameter of the same name: see `Manifest.column`.
+MOVABLE_COLUMNS = ("truth", "df")
+PRECISION_MEASURES = ("mean", "bias", "coverage", "joint_coverage", "rejection")
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,8 @@ class Plan:
     estimators: tuple[Method, ...]
     metrics: tuple[Method, ...]
     estimands: tuple[Method, ...]
-    """Metrics that estimators name as their estimand, but that the study does not measure."""
+    """The metrics that estimators name as their estimand."""
+    measures: tuple[Method, ...] = ()
 
     @property
     def parameters(self) -> list[str]:
@@ -38,21 +45,30 @@ class Plan:
     @property
     def code(self) -> list[tuple[str, Fingerprint]]:
         """Each scenario's, estimator's and metric's name with its fingerprint."""
-        parts: list[Cell | Method] = [*self.cells, *self.estimators, *self.metrics]
+        parts: list[Cell | Method] = [*self.cells, *self.estimators, *self.metrics, *self.estimands]
         return list(dict.fromkeys((part.name, part.code) for part in parts))
 
-    def reach(self) -> Walk:
+    def estimand_of(self, estimator: Method) -> Method | None:
+        return next((metric for metric in self.estimands if metric.name == estimator.estimand), None)
+
+    def reach(self) -> DependencyHasher:
         """All of the user's code that the plan uses."""
         scenarios = {cell.code: (type(cell.scenario), cell.options) for cell in self.cells}
-        return Walk([*scenarios.values(), *(each.function for each in (*self.estimators, *self.metrics))])
+        return DependencyHasher(
+            [
+                *scenarios.values(),
+                *(each.function for each in (*self.estimators, *self.metrics, *self.estimands)),
+            ]
+        )
 
 
 @contextlib.contextmanager
 def planned(study: Study) -> Iterator[Plan]:
     """The study's plan, whose code stays importable until the block ends."""
-    entries = (*study.scenarios, *study.estimators, *(study.metrics or ()))
+    entries = (*study.scenarios, *study.estimators, *(study.metrics or ()), *study.measures)
     paths = [entry.target for entry in entries if isinstance(entry.target, str) and "." in entry.target]
     with users_code([*study.code_folders, *homes(paths)], reread=bool(paths)):
+        require_our_estimators()
         _empty_caches(entries, study)
         plan = _make_plan(study)
         _check_names(plan, study)
@@ -62,7 +78,9 @@ def planned(study: Study) -> Iterator[Plan]:
 def _empty_caches(entries: Iterable[Entry], study: Study) -> None:
     """In a notebook, an `lru_cache` may hold results from before an edit to what its function uses."""
     own = (entry for entry in entries if not isinstance(entry.target, str) or "." in entry.target)
-    for cache in Walk([(resolved("", each, study.code_folders).target, each.options) for each in own]).caches:
+    for cache in DependencyHasher(
+        [(resolved("", each, study.code_folders).target, each.options) for each in own]
+    ).caches:
         cache.cache_clear()
 
 
@@ -71,21 +89,26 @@ def _make_plan(study: Study) -> Plan:
     estimators = make_methods("estimator", study.estimators, study)
     entries = study.metrics
     if entries is None:
-        all_curves = all(callable(truth) for cell in cells for truth in cell.truths.values())
-        entries = (DEFAULT_CURVE_METRIC,) if all_curves else ()
+        all_curves = all(part.kind == "curve" for cell in cells for part in cell.quantity.parts)
+        entries = (Entry(curve_module(study.curves).DEFAULT_METRIC),) if all_curves else ()
     metrics = make_methods("metric", entries, study)
-    measured = [metric.name for metric in metrics]
-    others = _unique(each.estimand for each in estimators if each.estimand and each.estimand not in measured)
-    named = [{"name": name, "_target_": name} for name in others]
-    return Plan(cells, estimators, metrics, make_methods("metric", read_entries("metrics", named), study))
+    measured = {metric.name: metric for metric in metrics}
+    named = {each.estimand: each.estimand_entry for each in estimators if each.estimand_entry}
+    estimands = (measured.get(entry.label) or _estimand_metric(entry, study) for entry in named.values())
+    return Plan(cells, estimators, metrics, tuple(estimands), make_methods("measure", study.measures, study))
+
+
+def _estimand_metric(entry: Entry, study: Study) -> Method:
+    written = {"name": entry.label, "_target_": entry.target, **entry.options}
+    return make_methods("metric", read_entries("metrics", [written]), study)[0]
 
 
 def _check_names(plan: Plan, study: Study) -> None:
-    taken = dict.fromkeys((*ROW_COLUMNS, *SUMMARY_COLUMNS, *COMPARISON_COLUMNS), "a results column")
+    taken = dict.fromkeys(RESERVED_COLUMNS, "a results column")
     metrics = [metric.name for metric in plan.metrics]
     for kind, names in (("metric", metrics), ("size argument", plan.sizes), ("parameter", plan.parameters)):
         for name in names:
-            if name in taken:
+            if name in taken and (name not in MOVABLE_COLUMNS or kind == "metric"):
                 raise ConfigError(
                     f"The {kind} {name!r} is named like {taken[name]}. Rename it, say to {name}_."
                 )
@@ -94,11 +117,17 @@ def _check_names(plan: Plan, study: Study) -> None:
     if study.reference is not None and study.reference not in estimators:
         hint = suggest(study.reference, estimators)
         raise ConfigError(f"The reference {study.reference!r} is not one of the estimators. {hint}")
-    targets = [*metrics, *(metric.name for metric in plan.estimands), "estimate"]
+    # A user's estimator may return extras, whose names are known only once it has run.
+    if all(is_ours(str(mark(each.function, "__module__"))) for each in plan.estimators):
+        check_precision(study, [*metrics, *(metric.name for metric in plan.estimands)])
+
+
+def check_precision(study: Study, metrics: list[str]) -> None:
+    known = [*metrics, "estimate", *PRECISION_MEASURES]
     for name in study.precision if isinstance(study.precision, dict) else ():
-        if name not in targets:
+        if name not in known:
             raise ConfigError(
-                f"precision names {name!r}, which the study does not measure. {suggest(name, targets)}"
+                f"precision names {name!r}, which the study does not measure. {suggest(name, known)}"
             )
 
 

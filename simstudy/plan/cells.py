@@ -4,10 +4,8 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from simstudy.config import catalog
 from simstudy.config.limits import MAX_CELLS, refuse_above
@@ -15,11 +13,11 @@ from simstudy.config.study import Entry, Label, Size, Study
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
-from simstudy.plan.fingerprint import Fingerprint, fingerprint
-from simstudy.plan.loading import users_line
+from simstudy.plan.code_versions import engine_release
+from simstudy.plan.fingerprint import Fingerprint, draw_fingerprint, fingerprint
+from simstudy.plan.loading import builtin, resolved, users_line
 from simstudy.plan.options import Sweep, label, parameters_of, spelled
-from simstudy.plan.origins import engine_release
-from simstudy.plan.targets import builtin, resolved
+from simstudy.plan.quantities import Quantity, read_grid, read_truth
 
 
 @dataclass(frozen=True)
@@ -30,15 +28,21 @@ class Cell:
     scenario: Any
     options: dict[str, Any]
     """What the scenario was made from."""
-    truths: dict[str, Any]
-    """A number, a curve or None for each estimand; the one key is "" unless the truth is a dict."""
+    quantity: Quantity
+    """The form of the scenario's `truth`. A `Draw` may bring another."""
+    truth: tuple[Any, ...]
+    """A number, an array, a curve or None for each of the quantity's parts."""
+    grid: tuple[float, ...] | None
+    curves: str
+    """The module that handles curves."""
     key: str
     """A digest of the seed and the cell's content, never its code. It decides the data."""
     code: Fingerprint
+    """Of the whole scenario."""
+    draw_code: Fingerprint
+    """Of the scenario without its truth."""
     blockwise: bool
     blocks: Blocks
-    strays: dict[str, Any] = field(default_factory=dict)
-    """The generators other than `rng` that are seeded before a block is drawn."""
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -61,7 +65,7 @@ def make_cells(study: Study) -> tuple[Cell, ...]:
     )
     cells: dict[str, Cell] = {}
     for entry, sweep, combinations in zip(entries, sweeps, sizes, strict=True):
-        for cell in _cells(entry, sweep, combinations, study.seed):
+        for cell in _cells(entry, sweep, combinations, study):
             if cells.setdefault(cell.key, cell).code.digest != cell.code.digest:
                 raise ConfigError(f"Two different scenarios are both {cell}. Give one a `name`.")
     return tuple(cells.values())
@@ -127,42 +131,56 @@ def _size_combinations(entry: Entry, sizes: Sequence[Size] | None) -> list[dict[
     return combinations
 
 
-def _cells(entry: Entry, sweep: Sweep, combinations: list[dict[str, int]], seed: int) -> Iterator[Cell]:
+def _cells(entry: Entry, sweep: Sweep, combinations: list[dict[str, int]], study: Study) -> Iterator[Cell]:
     accepted = parameters_of(entry.target)
-    class_code = fingerprint(entry.target, engine_release())
+    blockwise, max_rows = _is_blockwise(entry.target), getattr(entry.target.draw, "max_rows", None)
+    class_codes = _fingerprints(entry.target)
     for options in sweep:
         try:
             scenario = entry.target(**options)
-            truth = truth_of(scenario)
+            grid = read_grid(attribute_of(scenario, "grid"))
+            quantity, truth = read_truth(attribute_of(scenario, "truth"), grid, study.curves)
         except Exception as error:
-            given = ", ".join(f"{name}={spelled(value)}" for name, value in options.items())
+            given = ", ".join(f"{name}={spelled(label(value))}" for name, value in options.items())
             reason = str(error) if isinstance(error, ValueError) else describe(error) + users_line(error)
             raise ConfigError(f"Scenario {entry.label}({given}): {reason}") from None
         values = _values(scenario, accepted, options)
-        plain = all(is_number(value) for value in values.values())
-        code = class_code if plain else fingerprint(entry.target, engine_release(), _without_numbers(values))
+        objects = {name: value for name, value in values.items() if not is_number(value)}
+        code, draw_code = _fingerprints(entry.target, objects) if objects else class_codes
         parameters = {name: label(value) for name, value in values.items()}
-        truths = checked_truths(entry.label, truth)
         content = sorted((name, spelled(value)) for name, value in values.items())
         for sizes in combinations:
-            identity = json.dumps([seed, entry.label, content, sizes], sort_keys=True, default=spelled)
+            identity = json.dumps([study.seed, entry.label, content, sizes], sort_keys=True, default=spelled)
+            size = sum(filter(is_number, sizes.values()))
             yield Cell(
                 name=entry.label,
                 parameters=parameters,
                 sizes=sizes,
                 scenario=scenario,
                 options=options,
-                truths=truths,
+                quantity=quantity,
+                truth=truth,
+                grid=grid,
+                curves=study.curves,
                 key=hashlib.sha256(identity.encode()).hexdigest()[:32],
                 code=code,
-                blockwise=_is_blockwise(scenario),
-                blocks=Blocks.for_sample_size(sum(filter(is_number, sizes.values()))),
+                draw_code=draw_code,
+                blockwise=blockwise,
+                blocks=Blocks.for_sample_size(size, gradual=not blockwise).at_most(max_rows),
             )
 
 
-def truth_of(scenario: Any) -> Any:
-    # hasattr() would hide an AttributeError inside the property.
-    return scenario.truth if "truth" in dir(scenario) else None
+def _fingerprints(scenario: type, *values: Any) -> tuple[Fingerprint, Fingerprint]:
+    whole = fingerprint(scenario, engine_release(), *values)
+    return whole, draw_fingerprint(scenario, engine_release(), *values)
+
+
+def attribute_of(scenario: Any, name: str) -> Any:
+    # getattr() with a default would hide an AttributeError inside a property.
+    value = getattr(scenario, name) if name in dir(scenario) else None
+    if inspect.ismethod(value) and not parameters_of(value):
+        raise ValueError(f"its {name} is a method. Put @property above it.")
+    return value
 
 
 def _values(
@@ -181,22 +199,3 @@ def _default(scenario: Any, parameter: inspect.Parameter) -> Any:
     return getattr(
         scenario, parameter.name, None if parameter.default is parameter.empty else parameter.default
     )
-
-
-def _without_numbers(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if not is_number(value)}
-
-
-def checked_truths(name: str, truth: Any) -> dict[str, Any]:
-    truths = {str(key): value for key, value in truth.items()} if isinstance(truth, Mapping) else {"": truth}
-    for estimand, value in truths.items():
-        if inspect.ismethod(value) and not parameters_of(value):
-            raise ConfigError(f"{name}.truth is a method. Put @property above it.")
-        if value is None or callable(value):
-            continue
-        if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "fiub" or not np.isfinite(value):
-            raise ConfigError(
-                f"{name}.truth must be a finite number, a function of t, or a dict of them; got {value!r}."
-            )
-        truths[estimand] = float(value)
-    return truths or {"": None}

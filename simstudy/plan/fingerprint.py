@@ -2,13 +2,14 @@
 
 The user's own code is followed through the live objects: a function's bytecode, and the helpers, constants
 and modules that it names. Comments, layout and unrelated functions therefore change nothing. Libraries and
-the built-in methods count by their release.
+the built-in methods count by their version.
 """
 
 import hashlib
 import random
 import sys
 import uuid
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
@@ -16,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.plan import surroundings
+from simstudy.plan import external_inputs
+from simstudy.plan.code_versions import is_ours, is_users_module, location, release
 from simstudy.plan.objects import CACHE, PYTHONS_GENERATOR, Opaque, library_name, object_parts
-from simstudy.plan.origins import is_users_module, location, release
 from simstudy.plan.references import names_in_text, references
 
 BOOKKEEPING = {
@@ -34,23 +35,35 @@ GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 class Fingerprint:
     digest: str
     holds_generators: bool
-    doubt: str | None
+    uncacheable_reason: str | None
     """Why changes cannot be seen. The digest is then new every time."""
+
+
+def digest_of(*texts: object) -> str:
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:20]
 
 
 def fingerprint(*values: Any, reseeded: bool = False) -> Fingerprint:
     """With `reseeded`, the state of a random generator does not count, since the run will replace it."""
-    walk = Walk(values, reseeded=reseeded)
-    walk.add_surroundings()
-    digest = uuid.uuid4().hex if walk.doubt else walk.digest()
-    return Fingerprint(digest[:20], bool(walk.generators), walk.doubt)
+    return DependencyHasher(values, reseeded=reseeded).fingerprint()
 
 
-class Walk:
-    """A visit to everything that a value reaches."""
+def draw_fingerprint(scenario: type, *values: Any) -> Fingerprint:
+    """Of a scenario without its `truth` and `grid`, unless the rest of its code uses them."""
+    omitted = {(owner, name) for owner in scenario.__mro__ for name in ("truth", "grid")}
+    hasher = DependencyHasher((scenario, *values), omitted=omitted)
+    if hasher.mentions("truth") or hasher.mentions("grid"):
+        return fingerprint(scenario, *values)
+    return hasher.fingerprint()
 
-    def __init__(self, start: Any, *, reseeded: bool = False) -> None:
-        self.doubt: str | None = None
+
+class DependencyHasher:
+    """Visits everything that a value reaches, but for the `omitted` attributes of classes."""
+
+    def __init__(
+        self, start: Any, *, reseeded: bool = False, omitted: Container[tuple[type, str]] = ()
+    ) -> None:
+        self.uncacheable_reason: str | None = None
         self.namespaces: dict[int, dict[str, Any]] = {}
         """Of the user's modules that it reaches."""
         self.whole_modules: list[ModuleType] = []
@@ -59,6 +72,7 @@ class Walk:
         self.looked_up: list[tuple[FunctionType, dict[str, Any]]] = []
         """Functions with the globals that they may use, though their bytecode does not name them."""
         self._reseeded = reseeded
+        self._omitted = omitted
         self._facts = hashlib.sha256()
         self._arrays: list[np.ndarray] = []
         self._visited: dict[int, tuple[int, Any]] = {}
@@ -69,22 +83,32 @@ class Walk:
         self._add_names_in_texts()
 
     def digest(self) -> str:
-        """Arrays are read only now, since most walks just look for the user's modules and objects."""
+        """Arrays are read only now, since most visits just look for the user's modules and objects."""
         digest = self._facts.copy()
         for array in self._arrays:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def add_surroundings(self) -> None:
+    def fingerprint(self) -> Fingerprint:
+        self._add_external_inputs()
+        digest = uuid.uuid4().hex if self.uncacheable_reason else self.digest()
+        return Fingerprint(digest[:20], bool(self.generators), self.uncacheable_reason)
+
+    def mentions(self, name: str) -> bool:
+        return name in self._words or name in self._texts
+
+    def _add_external_inputs(self) -> None:
         files = (namespace.get("__file__") for namespace in self.namespaces.values())
         sources = {Path(file).resolve() for file in files if file}
         try:
-            digests = surroundings.file_digests(self._words, self._texts, sources)
+            digests = external_inputs.file_digests(self._words, self._texts, sources)
         except OSError:
             digests = None
         if digests is None:
-            self.doubt = self.doubt or "it reads a file whose name cannot be found in its code or options"
-        self._note(digests, surroundings.variables(self._words, self._texts))
+            self.uncacheable_reason = (
+                self.uncacheable_reason or "it reads a file whose name cannot be found in its code or options"
+            )
+        self._note(digests, external_inputs.variables(self._words, self._texts))
 
     def _enter(self, *namespaces: dict[str, Any]) -> None:
         self.namespaces.update((id(namespace), namespace) for namespace in namespaces)
@@ -104,7 +128,7 @@ class Walk:
             for item in value:
                 self._add(item)
         elif kind in (set, frozenset):
-            self._add(("set", *sorted(value, key=lambda item: Walk(item).digest())))
+            self._add(("set", *sorted(value, key=lambda item: DependencyHasher(item).digest())))
         elif id(value) in self._visited:
             self._note("again", self._visited[id(value)][0])
         else:
@@ -113,9 +137,9 @@ class Walk:
             try:
                 self._add(self._parts(value))
             except Opaque as error:
-                self.doubt = str(error)
+                self.uncacheable_reason = str(error)
             except Exception:
-                self.doubt = "it uses an object that cannot be inspected"
+                self.uncacheable_reason = "it uses an object that cannot be inspected"
 
     def _add_names_in_texts(self) -> None:
         for text in sorted(text for text in self._texts if "~" in text or "@" in text):
@@ -142,13 +166,15 @@ class Walk:
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable
         if name := library_name(value):
-            return name, release(name)
+            # Our own methods may move between files without changing what they compute.
+            return name.rpartition(".")[2] if is_ours(name) else name, release(name)
         if isinstance(value, FunctionType):
             return self._function_parts(value)
         if isinstance(value, type):
             if value.__module__ in sys.modules and is_users_module(value.__module__):
                 self._enter(vars(sys.modules[value.__module__]))
-            return kind, value.__name__, value.__bases__, _namespace(value)
+            members = tuple(item for item in _namespace(value) if (value, item[0]) not in self._omitted)
+            return kind, value.__name__, value.__bases__, members
         if kind is CACHE:
             self.caches.append(value)
         elif kind in GENERATORS:
@@ -180,7 +206,7 @@ class Walk:
         self._words |= used.words
         self._scopes.setdefault(id(scope), function)
         if used.imports_by_name:
-            self.doubt = f"{function.__name__} chooses a module to import as it runs"
+            self.uncacheable_reason = f"{function.__name__} chooses a module to import as it runs"
         names = tuple(sorted(used.globals.items(), key=lambda item: item[0]))
         if used.dynamic:
             names = _namespace(scope)

@@ -5,16 +5,19 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import simstudy
-from simstudy.clash import clash
+from simstudy.config import catalog
+from simstudy.config.study import Entry
 from simstudy.errors import ConfigError, describe, suggest
-from simstudy.plan.origins import is_users_file, is_users_module, location
+from simstudy.module_shadowing import shadowing_error
+from simstudy.plan.code_versions import is_users_file, is_users_module, location
 
 # By file. Reloading a module gives it a new spec.
 _FIRST_SEEN: dict[str, tuple[ModuleSpec, bytes]] = {}
@@ -112,6 +115,25 @@ def outdated_files(namespaces: Iterable[dict[str, Any]]) -> set[Path]:
     return {file for file, source in known if file.is_file() and file.read_bytes() != source}
 
 
+def resolved(group: str, entry: Entry, folders: Sequence[Path]) -> Entry:
+    """The entry with its target imported, its name fixed, and a built-in one's default options filled in."""
+    target, options = entry.target, entry.options
+    if isinstance(target, str) and "." in target:
+        target = import_target(target, folders)
+    elif isinstance(target, str):
+        target, defaults = builtin(group, target)
+        options = defaults | options
+    if not callable(target):
+        raise ConfigError(f"{entry.target} is a {type(target).__name__}. Name a function or a class.")
+    return replace(entry, target=target, name=entry.label, options=options)
+
+
+def builtin(group: str, name: str) -> tuple[Callable[..., Any], dict[str, Any]]:
+    options = catalog.settings(group, name)
+    module, _, attribute = options.pop("_target_").rpartition(".")
+    return getattr(importlib.import_module(module), attribute), options
+
+
 def import_target(path: str, folders: Sequence[Path]) -> Any:
     """The object at a dotted path that the user wrote."""
     parts = path.split(".")
@@ -119,8 +141,8 @@ def import_target(path: str, folders: Sequence[Path]) -> Any:
         raise ConfigError(f"{path!r} is not a dotted path. Write module.name, such as mine.smooth.")
     if parts[0] == "__main__":
         raise ConfigError(f"{parts[-1]} was defined in a script or notebook. Pass the object itself.")
-    _refuse_clash("estimators", folders)
-    _refuse_clash(parts[0], folders)
+    _refuse_shadowing("estimators", folders)
+    _refuse_shadowing(parts[0], folders)
     target: Any = _import(parts[0], folders)
     for depth, part in enumerate(parts[1:], start=1):
         owner = ".".join(parts[:depth])
@@ -160,12 +182,12 @@ def users_line(error: BaseException) -> str:
     return ""
 
 
-def _refuse_clash(name: str, folders: Sequence[Path]) -> None:
+def _refuse_shadowing(name: str, folders: Sequence[Path]) -> None:
     files = (file for folder in folders for file in (folder / f"{name}.py", folder / name / "__init__.py"))
     if mine := next(filter(Path.is_file, files), None):
         found = importlib.util.find_spec(name)
         if found and Path(found.origin or "").resolve() != mine.resolve():
-            raise clash(mine, name)
+            raise shadowing_error(mine, name)
 
 
 def _edited_since_import(module: ModuleType) -> bool:

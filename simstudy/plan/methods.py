@@ -3,15 +3,23 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 from simstudy.config.limits import MAX_ESTIMATORS, refuse_above
 from simstudy.config.study import Entry, Study
 from simstudy.errors import ConfigError, describe
 from simstudy.plan.fingerprint import Fingerprint, fingerprint
+from simstudy.plan.loading import resolved
 from simstudy.plan.options import Sweep, parameters_of, spelled
-from simstudy.plan.targets import mark, resolved
+
+# What a run can give by name, besides a `Draw`'s hidden items.
+PROVIDED_TO = {
+    "estimator": ("rng", "truth"),
+    "metric": ("estimate", "truth", "data", "scenario", "result"),
+    "measure": (),
+}
+PROVIDED = {*PROVIDED_TO["estimator"], *PROVIDED_TO["metric"]}
 
 
 @dataclass(frozen=True)
@@ -23,11 +31,36 @@ class Method:
     code: Fingerprint
     blockwise: bool
     max_rows: int | None
-    takes_rng: bool
-    estimand: str | None
+    inputs: tuple[str, ...]
+    """The arguments that a run fills by name, such as `rng`, `data` or a hidden item."""
+    positional: int = 0
+    """How many of (estimate, truth) a metric takes by position."""
+    better: str | None = None
+    """Whether higher or lower values are better, if a metric says so."""
+    estimand_entry: Entry | None = None
     """The metric that an estimator of a number estimates."""
-    strays: dict[str, Any] = field(default_factory=dict)
-    """The generators other than `rng` that are seeded before each call."""
+
+    @property
+    def estimand(self) -> str | None:
+        return self.estimand_entry.label if self.estimand_entry else None
+
+    @property
+    def takes_estimate(self) -> bool:
+        """A metric that does not is a value of the whole fit."""
+        return self.positional > 0 or "estimate" in self.inputs
+
+    @property
+    def takes_truth(self) -> bool:
+        return self.positional > 1 or "truth" in self.inputs
+
+    @property
+    def has_true_value(self) -> bool:
+        """Whether a metric can be applied to the truth itself."""
+        return self.takes_estimate and set(self.inputs) <= {"estimate", "truth", "scenario"}
+
+    @property
+    def hidden_inputs(self) -> list[str]:
+        return [name for name in self.inputs if name not in PROVIDED]
 
 
 def make_methods(group: str, entries: Sequence[Entry], study: Study) -> tuple[Method, ...]:
@@ -46,40 +79,92 @@ def _expanded(group: str, entry: Entry, study: Study, count_so_far: int) -> Iter
     options = dict(entry.options)
     estimand = options.pop("estimand", None)
     parameters = parameters_of(entry.target)
+    better = None if "better" in parameters else options.pop("better", None)
     if (
         group == "estimator"
         and "level" in parameters
         and parameters["level"].kind is inspect.Parameter.KEYWORD_ONLY
     ):
         options.setdefault("level", getattr(entry.target, "keywords", {}).get("level", study.level))
-    for name, parameter in parameters.items():
-        required = parameter.kind is parameter.KEYWORD_ONLY and parameter.default is parameter.empty
-        if required and name not in (*options, "rng"):
-            raise ConfigError(
-                f"{entry.label} needs its option {name!r}. Add {group}s.{entry.label}.{name}=…."
-            )
     sweep = Sweep(entry.label, entry.target, options, MAX_ESTIMATORS)
     refuse_above(MAX_ESTIMATORS, count_so_far + sweep.count, f"{group}s")
     for values in sweep:
-        swept = ", ".join(f"{name}={spelled(values[name])}" for name in sorted(sweep.swept))
-        name = f"{entry.label}({swept})" if swept else entry.label
+        name = _named(entry.label, {option: values[option] for option in sweep.swept})
         function = _bound(name, entry.target, values)
-        named = estimand or mark(function, "estimand")
-        named = None if named is None else Entry(named).label if callable(named) else str(named)
         yield Method(
             name=name,
             function=function,
-            code=_code(entry.target, function, sorted(values.items()), named),
+            code=_code(entry.target, function, sorted(values.items())),
             blockwise=bool(mark(function, "blockwise")),
             max_rows=mark(function, "max_rows"),
-            takes_rng="rng" in parameters_of(function),
-            estimand=named,
+            inputs=_inputs(group, name, function),
+            positional=_positional(function),
+            better=_better(name, better or mark(function, "better")),
+            estimand_entry=_estimand(estimand or mark(function, "estimand"), function),
         )
+
+
+def mark(target: Any, name: str) -> Any:
+    """An attribute of a function, of the function behind a partial, or of an object's `__call__`."""
+    while isinstance(target, functools.partial) and name not in vars(target):
+        target = target.func
+    return getattr(target, name, None) or getattr(type(target).__call__, name, None)
+
+
+def _inputs(group: str, name: str, function: Callable[..., Any]) -> tuple[str, ...]:
+    parameters = parameters_of(function).values()
+    inputs = [
+        each.name for each in parameters if each.kind is each.KEYWORD_ONLY and each.default is each.empty
+    ]
+    if group == "estimator" and "rng" in parameters_of(function) and "rng" not in inputs:
+        inputs.append("rng")
+    for argument in inputs:
+        if argument not in PROVIDED_TO[group] and (argument in PROVIDED or group == "measure"):
+            raise missing_option(group, name, argument)
+    return tuple(inputs)
+
+
+def missing_option(group: str, name: str, argument: str) -> ConfigError:
+    return ConfigError(
+        f"{name} needs its option {argument!r}. Add {group}s.{name}.{argument}=…, "
+        f"or have the scenario return Draw(data, {argument}=…)."
+    )
+
+
+def _positional(function: Callable[..., Any]) -> int:
+    kinds = [parameter.kind for parameter in parameters_of(function).values()]
+    if inspect.Parameter.VAR_POSITIONAL in kinds or kinds == [inspect.Parameter.VAR_KEYWORD]:
+        return 2
+    return min(2, sum(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds))
+
+
+def _better(name: str, direction: Any) -> str | None:
+    if direction not in (None, "higher", "lower"):
+        raise ConfigError(f'{name}.better is {direction!r}. Write "higher" or "lower".')
+    return direction
+
+
+def _estimand(metric: Any, estimator: Callable[..., Any]) -> Entry | None:
+    """An estimator's `estimand_options` name those of its options that the metric takes too."""
+    if metric is None:
+        return None
+    entry = Entry(metric if callable(metric) else str(metric))
+    parameters = parameters_of(estimator)
+    options = {name: parameters[name].default for name in mark(estimator, "estimand_options") or ()}
+    return replace(entry, name=_named(entry.label, options), options=options)
+
+
+def _named(label: str, options: dict[str, Any]) -> str:
+    listed = ", ".join(f"{name}={spelled(options[name])}" for name in sorted(options))
+    return f"{label}({listed})" if listed else label
 
 
 def _code(target: Any, function: Any, *settings: Any) -> Fingerprint:
     """An instance counts too where it can be inspected: its class may have given it random attributes."""
-    if inspect.isclass(target) and not (code := fingerprint(function, *settings, reseeded=True)).doubt:
+    if (
+        inspect.isclass(target)
+        and not (code := fingerprint(function, *settings, reseeded=True)).uncacheable_reason
+    ):
         return code
     return fingerprint(target, *settings, reseeded=True)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.plan.origins import is_users_module
+from simstudy.plan.code_versions import is_users_module
 
 CACHE = type(functools.cache(len))
 # The objects behind the functions of `np.random` and `random`.

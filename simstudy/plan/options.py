@@ -1,6 +1,8 @@
 """Checking options against a function's signature, and crossing their lists into single values."""
 
 import collections.abc
+import dataclasses
+import hashlib
 import inspect
 import itertools
 import math
@@ -17,6 +19,7 @@ from simstudy.config.study import Label
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, suggest
 
+LONGEST_LABEL = 100
 SEQUENCES = (tuple, list, collections.abc.Sequence, np.ndarray)
 NAMED_TYPES = {kind.__name__.lower(): kind for kind in (*SEQUENCES, float, int, str, bool)}
 
@@ -57,7 +60,12 @@ class Sweep:
 def label(value: Any) -> Label:
     """A parameter's value as it stands in a results column."""
     value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else spelled(value)
+    if isinstance(value, str | int | float):
+        return value
+    text = spelled(value)
+    if len(text) <= LONGEST_LABEL and not _is_table(value):
+        return text
+    return f"{type(value).__name__} {hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
 def spelled(value: Any) -> str:
@@ -72,7 +80,18 @@ def spelled(value: Any) -> str:
         return f"{{{', '.join(sorted(f'{key}: {spelled(item)}' for key, item in value.items()))}}}"
     if isinstance(value, set | frozenset):
         return f"{{{', '.join(sorted(map(spelled, value)))}}}"
+    # The printed form of a table or an array is cut short, and depends on the terminal.
+    if _is_table(value):
+        return spelled([list(getattr(value, axis, ())) for axis in ("index", "columns")] + [value.to_numpy()])
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if any(isinstance(item, np.ndarray) or _is_table(item) for item in fields.values()):
+            return type(value).__name__ + spelled(fields)
     return str(getattr(value, "__name__", None) or re.sub(r" at 0x[0-9a-fA-F]+", "", str(value)))
+
+
+def _is_table(value: Any) -> bool:
+    return hasattr(type(value), "to_numpy")
 
 
 def _kinds(parameter: inspect.Parameter) -> set[Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from simstudy.plan.origins import is_users_module
+from simstudy.plan.code_versions import is_users_module
 
 WRITE_MODE = re.compile(r"[wax][bt+]*")
 

@@ -13,6 +13,7 @@ from simstudy.report.plots.gaps import gaps
 from simstudy.report.plots.sizes import default_axis, most_settings, panel_rows
 from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View, main_measure, quantities, select
+from simstudy.summarise.outcomes import BAND
 from simstudy.summarise.results import Results
 
 MOST_QUANTITIES = 8
@@ -38,7 +39,7 @@ class Choice:
 
     @property
     def name(self) -> str:
-        parts = [self.view.estimand, self.view.metric, self.view.measure]
+        parts = [self.view.estimand or "", self.view.metric, self.view.measure]
         return "_".join([*parts * (self.function is not plots.mean_curves), self.function.__name__])
 
     @property
@@ -54,13 +55,17 @@ def leading_views(results: Results) -> list[View]:
     """For the first few metrics and estimands, the measures that a reader wants first."""
     manifest, views = results.run.manifest, []
     for (estimand, metric), measures in list(quantities(results).items())[:MOST_QUANTITIES]:
+        if metric in manifest.extras:
+            continue
         view_of = partial(select, results, metric=metric, estimand=estimand)
-        for measure in dict.fromkeys([main_measure(measures), "bias", "coverage", "width", "rejection"]):
+        for measure in dict.fromkeys(
+            [main_measure(measures), "bias", "joint_coverage", "coverage", "width", "rejection"]
+        ):
             if measure not in measures or measure == "failure_rate":
                 continue
             view = view_of(measure=measure)
             # Any interval gives a test, but that is of interest only if the null can be true.
-            is_test = "p_value" in manifest.fields or (view.truths == manifest.null_value).any()
+            is_test = "p_value" in manifest.fields or (view.truths == manifest.null_value_of(estimand)).any()
             if not np.isnan(view.value).all() and (measure != "rejection" or is_test):
                 views.append(view)
     return views
@@ -83,13 +88,13 @@ def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, 
         if view in contested:
             title = f"Paired differences in {view.phrase}"
             yield (0 if view is contested[0] else 2), Choice(plots.paired_differences, view, title)
-        if view.measure == "coverage":
+        if view.measure == "coverage" and view.metric != BAND:
             yield 2, Choice(plots.zip_plot, view, f"Zip plot of {view.phrase}")
     for view in views:
         if view.metric in view.manifest.metrics and results.run.curves(view.cells[len(view.cells) // 2]):
             yield 0, Choice(plots.mean_curves, view, "Estimated curves")
             break
-    for view in contested[:1]:
+    for view in [view for view in contested if not view.higher_is_better][:1]:
         yield 0, Choice(plots.accuracy_against_time, view, f"{view.title} against time")
     for estimand, metric in list(quantities(results))[:MOST_QUANTITIES]:
         failures = partial(select, results, metric=metric, estimand=estimand, measure="failure_rate")

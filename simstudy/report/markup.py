@@ -3,7 +3,7 @@
 import math
 import re
 
-from simstudy.report.table_model import Entry, Table
+from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import latex_text, markdown_text
 
 # What an article's page holds in \footnotesize, in characters and in lines.
@@ -24,7 +24,7 @@ def markdown_table(table: Table) -> str:
     return f"### {markdown_text(table.title)}\n\n{grid}\n\n{markdown_text(table.caption)}".rstrip() + "\n"
 
 
-def _markdown_entry(entry: Entry) -> str:
+def _markdown_entry(entry: TableEntry) -> str:
     text = markdown_text(entry.text)
     return (f"**{text}**" if entry.standing == "best" else text) + entry.suffix().replace("<", "&lt;")
 
@@ -60,7 +60,7 @@ def latex_table(table: Table) -> str:
     return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
 
 
-def _column_width(name: str, entries: list[Entry]) -> int:
+def _column_width(name: str, entries: list[TableEntry]) -> int:
     # Figures of one shape are equally wide, so only a few need measuring.
     shapes = {(entry.plain().translate(_ONE_DIGIT), entry.standing == "best") for entry in entries}
     return math.ceil(max(_set_width(text) * (1.15 if bold else 1) for text, bold in {(name, False), *shapes}))
@@ -97,7 +97,7 @@ def _latex_float(caption: str, alignment: str, header: list[str], rows: list[lis
     )
 
 
-def _latex_entry(entry: Entry) -> str:
+def _latex_entry(entry: TableEntry) -> str:
     text, suffix = latex_text(entry.text), entry.suffix()
     if text.startswith("-") and text[1:2].isdigit():
         text = f"$-${text[1:]}"

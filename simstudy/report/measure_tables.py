@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from simstudy.report.table_model import TIED_MARK, Entry, Table, once_for_each_results
+from simstudy.report.table_model import TIED_MARK, Table, TableEntry, once_for_each_results
 from simstudy.report.text import label_text, measure_name, percent, varying_columns, with_mcse
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
@@ -49,7 +49,7 @@ def by_estimator(
     """Spread `rows` over the estimators. `labels` are the columns that tell the table's rows apart."""
     labels = label_columns(manifest) if labels is None else labels
     entries = figure_entries(rows)
-    grid: dict[tuple, dict[str, Entry]] = {}
+    grid: dict[tuple, dict[str, TableEntry]] = {}
     # Cells are told apart by all their columns, as two labels may read alike.
     columns = [*labels, *(key for key in key_columns(manifest) if key not in labels)]
     keys = label_rows(rows, columns)
@@ -57,27 +57,27 @@ def by_estimator(
         grid.setdefault(key, {})[estimator] = entry
     present = set(rows["estimator"].unique())
     estimators = [estimator for estimator in manifest.estimators if estimator in present]
-    blank = Entry("")
+    blank = TableEntry("")
     body = [
-        [Entry(label_text(label)) for label in key[: len(labels)]]
+        [TableEntry(label_text(label)) for label in key[: len(labels)]]
         + [found.get(estimator, blank) for estimator in estimators]
         for key, found in grid.items()
     ]
     return Table(name, title, [*labels, *estimators], body, len(labels), legend(entries), rows)
 
 
-def figure_entries(rows: pd.DataFrame) -> list[Entry]:
+def figure_entries(rows: pd.DataFrame) -> list[TableEntry]:
     """Each row's `value` and `mcse`, with its `standing` and `failure_rate` where it has those columns."""
     standings = rows["standing"].fillna("").tolist() if "standing" in rows else [""] * len(rows)
     rates = rows["failure_rate"].tolist() if "failure_rate" in rows else [0] * len(rows)
     figures = zip(rows["value"].tolist(), rows["mcse"].tolist(), standings, rates, strict=True)
     return [
-        Entry(with_mcse(value, mcse), standing, percent(rate) if rate > 0 else "")
+        TableEntry(with_mcse(value, mcse), standing, percent(rate) if rate > 0 else "")
         for value, mcse, standing, rate in figures
     ]
 
 
-def legend(entries: list[Entry]) -> str:
+def legend(entries: list[TableEntry]) -> str:
     """What the marks among these entries mean."""
     standings = {entry.standing for entry in entries}
     sentences = [

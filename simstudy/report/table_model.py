@@ -12,7 +12,7 @@ TIED_MARK = "†"
 _NARROWEST_LABEL = 8
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     """One place in a table."""
 
     text: str
@@ -34,7 +34,7 @@ class Table:
     """What its files are called, once `text.file_stem` has made it safe."""
     title: str
     header: list[str]
-    rows: list[list[Entry]]
+    rows: list[list[TableEntry]]
     label_columns: int
     """This many leading columns hold words and are set to the left. The rest hold figures."""
     caption: str = ""

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.measure_tables import by_estimator, marked_summary
-from simstudy.report.table_model import TIED_MARK, Entry, Table
+from simstudy.report.table_model import TIED_MARK, Table, TableEntry
 from simstudy.report.text import cell_label, measure_name, terminal_text
 from simstudy.summarise.frames import key_columns
 from simstudy.summarise.results import Results, headline_rows
@@ -26,7 +26,7 @@ def headline(results: Results, *, width: int | None = None) -> str:
     """The leading measures and the study's own tables, at most `width` wide (by default, the terminal's)."""
     width = max(_NARROWEST, width or shutil.get_terminal_size((110, 24)).columns)
     blocks: list[str] = []
-    entries: list[Entry] = []
+    entries: list[TableEntry] = []
     omitted = []
     for table, total_rows in _leading_tables(results):
         if sum(block.count("\n") + 2 for block in blocks) > _MOST_LINES / 2:
@@ -74,7 +74,7 @@ def _leading_tables(results: Results) -> Iterator[tuple[Table, int | None]]:
         yield by_estimator("", title, figures[cell < _MOST_CELLS], manifest), cell.nunique()
 
 
-def _legend(entries: list[Entry], omitted: list[str]) -> str:
+def _legend(entries: list[TableEntry], omitted: list[str]) -> str:
     standings = {entry.standing for entry in entries}
     parts = [
         "value (Monte Carlo SE)",
@@ -86,7 +86,7 @@ def _legend(entries: list[Entry], omitted: list[str]) -> str:
     return ", ".join(filter(None, parts)) + more * bool(omitted)
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: TableEntry) -> str:
     return terminal_text(entry.text + _BEST_MARK * (entry.standing == "best") + entry.suffix())
 
 

@@ -4,14 +4,13 @@ import contextlib
 import logging
 import sys
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
 from simstudy.errors import ConfigError, RunError
 from simstudy.plan.build import Plan
-from simstudy.runner.parcel import Parcel, pack, perform_parcel
-from simstudy.runner.task import Job, Outcome
+from simstudy.runner.payload import Payload, pack, run_task
+from simstudy.runner.task import Task, TaskResult
 from simstudy.runner.workers import ONE_THREAD
 
 try:
@@ -38,7 +37,7 @@ class DaskWorkers:
     deaths: tuple[type[BaseException], ...] = (distributed.KilledWorker, MemoryError)
 
     def __init__(self, plan: Plan, address: str | None, count: int) -> None:
-        parcel = pack(plan)
+        payload = pack(plan)
         with contextlib.ExitStack() as opened:
             target = address or _local_cluster(count, opened)
             try:
@@ -48,7 +47,7 @@ class DaskWorkers:
             self._client = opened.enter_context(contextlib.closing(client))
             self._executor = client.get_executor(pure=False)
             # A task's result, unlike scattered data, is made again when the worker that held it dies.
-            self._parcel = client.submit(_received, parcel, pure=False)
+            self._payload = client.submit(_received, payload, pure=False)
             self._count, self._counted = len(client.nthreads()), time.monotonic()
             self._opened = opened.pop_all()
         if not self._count:
@@ -64,27 +63,30 @@ class DaskWorkers:
                 ) from None
         return max(1, self._count)
 
-    def submit(self, jobs: Sequence[Job]) -> Future[Outcome]:
-        future: Future[Outcome] = self._executor.submit(_perform, self._parcel, _Jobs(jobs))
+    def submit(self, task: Task) -> Future[TaskResult]:
+        future: Future[TaskResult] = self._executor.submit(_run_task, self._payload, _Opaque(task))
         return future
+
+    def release(self, future: Future[TaskResult]) -> None:
+        pass
 
     def close(self) -> None:
         self._opened.close()
 
 
-class _Jobs:
-    """Keeps Dask from searching a long list for tasks of its own."""
+class _Opaque:
+    """Keeps Dask from searching a long task for keys of its own."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.jobs = jobs
-
-
-def _received(parcel: Parcel) -> Parcel:
-    return parcel
+    def __init__(self, task: Task) -> None:
+        self.task = task
 
 
-def _perform(parcel: Parcel, jobs: _Jobs) -> Outcome:
-    return perform_parcel(parcel, jobs.jobs)
+def _run_task(payload: Payload, opaque: _Opaque) -> TaskResult:
+    return run_task(payload, opaque.task)
+
+
+def _received(payload: Payload) -> Payload:
+    return payload
 
 
 def _local_cluster(count: int, opened: contextlib.ExitStack) -> Any:

@@ -1,5 +1,6 @@
 """The record of a run that lets someone make it again."""
 
+import inspect
 import os
 import platform
 import shlex
@@ -11,29 +12,34 @@ from typing import Any
 import numpy as np
 
 from simstudy.config.study import Entry, Study
-from simstudy.measure.truths import true_values
+from simstudy.measure.truths import fixed_true_values
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import shared_with
-from simstudy.plan.options import spelled
+from simstudy.plan.options import label, spelled
 from simstudy.store.manifest import CellRecord, Manifest
 
 PACKAGES = ("simstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "matplotlib", "seaborn")
 
 
 def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
-    cells = zip(plan.cells, true_values(plan), strict=True)
+    cells = zip(plan.cells, fixed_true_values(plan), strict=True)
     return Manifest(
         name=study.name,
-        cells=[CellRecord(cell.labels, study.replications, truths) for cell, truths in cells],
+        cells=[CellRecord(cell.labels, study.replications, truths, cell.quantity) for cell, truths in cells],
         parameters=plan.parameters,
         sizes=plan.sizes,
         estimators=[estimator.name for estimator in plan.estimators],
         metrics=[metric.name for metric in plan.metrics],
-        fields=[],
         estimands={each.name: each.estimand for each in plan.estimators if each.estimand},
         seed=study.seed,
         level=study.level,
+        alpha=list(study.alpha),
         null_value=study.null_value,
+        null_when=_plain(study.null_when),
+        measures={measure.name: measure.code.digest for measure in plan.measures},
+        labels=study.labels,
+        aims=study.aims,
+        descriptions=_descriptions(plan),
         reference=study.reference,
         precision=study.precision,
         exhibits=study.exhibits,
@@ -43,6 +49,22 @@ def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
         fingerprints=sorted({code.digest for _, code in plan.code}),
         code_folders=[_relative(folder, study.output) for folder in study.code_folders],
     )
+
+
+def _descriptions(plan: Plan) -> dict[str, dict[str, str]]:
+    def summary(code: Any) -> str:
+        text = inspect.cleandoc(getattr(code, "func", code).__doc__ or "").partition("\n\n")[0]
+        # A dataclass without a docstring has its signature as one.
+        return "" if text.startswith(f"{type(code).__name__}(") else " ".join(text.split())
+
+    methods = {
+        "estimator": plan.estimators,
+        "metric": plan.metrics + plan.estimands,
+        "measure": plan.measures,
+    }
+    described = {kind: {each.name: summary(each.function) for each in own} for kind, own in methods.items()}
+    scenarios = {cell.name: cell.scenario for cell in plan.cells}
+    return {"scenario": {name: summary(scenario) for name, scenario in scenarios.items()}} | described
 
 
 def replay_command(study: Study, plan: Plan, position: int, estimator: str, replication: int) -> str:
@@ -78,6 +100,8 @@ def _config(study: Study) -> dict[str, Any]:
         "reference",
         "exhibits",
     )
+    optional = {key: getattr(study, key) for key in ("alpha", "null_when", "timeout", "labels", "aims")}
+    optional["measures"] = [_written(entry, {}) for entry in study.measures]
     return {
         "name": study.name,
         "scenario": scenarios,
@@ -85,6 +109,7 @@ def _config(study: Study) -> dict[str, Any]:
         "estimators": [_written(entry, {}) for entry in study.estimators],
         "metrics": None if study.metrics is None else [_written(entry, {}) for entry in study.metrics],
         **{key: getattr(study, key) for key in keys},
+        **{key: _plain(value) for key, value in optional.items() if value},
     }
 
 
@@ -112,7 +137,7 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
-    return value if value is None or type(value) in (str, int, float, bool) else spelled(value)
+    return value if value is None or type(value) in (str, int, float, bool) else label(value)
 
 
 def _relative(folder: Path, output: Path) -> str:

@@ -1,26 +1,32 @@
 """One replication again, with nothing caught: its data, and its result or full traceback."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import threadpoolctl
+
 from simstudy.config.build import build_study
 from simstudy.config.overrides import Override
-from simstudy.config.study import Entry, Label, Study
+from simstudy.config.study import BAND_FIELDS, FIELDS, Entry, Label, Study
 from simstudy.config.validation import is_number, whole
-from simstudy.draw.samples import draw, draw_block, row_drawer
-from simstudy.draw.strays import restoring, with_strays
-from simstudy.draw.trouble import FAILURES, recording_warnings, take
+from simstudy.draw.capture import capturing
+from simstudy.draw.datasets import Datasets
 from simstudy.errors import ConfigError, suggest
-from simstudy.estimate.calls import Caller
-from simstudy.measure.metrics import Measurer
+from simstudy.estimate.batch import DATA_CHECK, EXTRA, NOTES, Batch
 from simstudy.plan.build import Plan, planned
-from simstudy.plan.cells import Cell
 from simstudy.plan.options import spelled
+from simstudy.runner.task import Evaluation, Need, Task, TaskRunner, WorkItem
+from simstudy.store.folder import WORK
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.reader import StoredRun
+from simstudy.store.work import Work
+
+# Far above what another processor's last bits can move the check of a data set.
+CHECK_TOLERANCE = 1e-6
 
 
 @dataclass
@@ -29,8 +35,8 @@ class Replay:
 
     data: tuple[Any, ...] = dataclasses.field(default=(), repr=False)
     """The estimator's arguments."""
-    values: dict[str, float] = dataclasses.field(default_factory=dict)
-    """What it returned, and the metrics."""
+    values: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """What it returned, the metrics, and the truth if the data set has its own."""
     error: str | None = None
     warning: str | None = None
     exception: BaseException | None = dataclasses.field(default=None, repr=False)
@@ -61,63 +67,76 @@ def replay_row(
         if not (cells and methods):
             raise ConfigError("The study's code no longer makes that cell or estimator. Run the study again.")
         plan = dataclasses.replace(plan, cells=(cells[0],), estimators=methods)
-        replay = Replay(
-            code_changed=any(each.digest not in run.manifest.fingerprints for _, each in plan.code)
-        )
-        _play(replay, with_strays(plan, numpys=True), replication, on_data)
-        return replay
+        if run.format == 1 and not cells[0].blockwise:
+            raise ConfigError(
+                f"This row's data can no longer be drawn: release 0.1.0 made {run.folder}, and a plain "
+                "scenario now draws other numbers. Replay it with that release, or run the study again."
+            )
+        return _replay(run, plan, replication, on_data)
 
 
-def _play(replay: Replay, plan: Plan, replication: int, on_data: Callable[[tuple[Any, ...]], None]) -> None:
-    (cell,), (estimator,) = plan.cells, plan.estimators
-    with recording_warnings() as caught, restoring(plan):
-        block = cell.blocks.around(replication)
-        samples = draw(cell, block, block.stop if estimator.blockwise else replication + 1, caught)
-        if replication in samples.errors:
-            replay.error = samples.errors[replication]
-            replay.exception = _raised(lambda: _draw_uncaught(cell, block, replication))
-            return
-        replay.data = tuple(samples.row(replication))
-        on_data(replay.data)
-        caller = Caller(estimator, cell, samples, caught)
-        batches = caller.batches(replication, replication + 1, float("inf"))
-        batch = next(each for each in batches if replication in each.replications)
-        row = replication - batch.replications.start
-        replay.warning = batch.warnings.get(row)
-        measurer = Measurer(cell, plan.metrics, caught)
-        for estimand, estimates in batch.estimates.items():
-            prefix, truth = f"{estimand}: " if estimand else "", measurer.truths[estimand]
-            subjects = measurer.subjects(estimator, estimates, truth)
-            if row in estimates.errors:
-                replay.error = prefix + estimates.errors[row]
-                replay.exception = _raised(lambda: caller.call_uncaught(replication))
-                continue
-            replay.values |= {prefix + name: float(values[row]) for name, values in estimates.fields.items()}
-            for metric in plan.metrics if subjects is not None else ():
-                try:
-                    value = measurer.measure_row(metric, subjects[row], truth, replication)
-                    replay.values[prefix + metric.name] = value
-                except Exception as error:
-                    replay.error, replay.exception = f"metric {metric.name}: {error}", error
-                replay.warning = replay.warning or take(caught) or None
+def _replay(
+    run: StoredRun, plan: Plan, replication: int, on_data: Callable[[tuple[Any, ...]], None]
+) -> Replay:
+    """A task of one row, on the code that a run uses."""
+    replay = Replay(code_changed=any(each.digest not in run.manifest.fingerprints for _, each in plan.code))
+    runner = TaskRunner(plan)
+    item = WorkItem(0, (Need(0, tuple(range(len(plan.metrics)))),), replication, replication + 1)
+    with threadpoolctl.threadpool_limits(1), capturing(runner.rngs) as capture:
+        capture.exceptions = {}
+        chunk = runner.chunk(item, capture)
+        datasets = runner.datasets(0, chunk, capture).only(range(replication, replication + 1))
+        _require_stored_data(run, plan, datasets)
+        if replication not in datasets.errors:
+            replay.data = datasets.arguments(0)
+            on_data(replay.data)
+        (evaluation,), _ = runner.step(item, Task([item]), capture, math.inf)
+    _describe(replay, evaluation, replication)
+    replay.exception = capture.exceptions.get(replication)
+    return replay
 
 
-def _raised(action: Callable[[], Any]) -> BaseException | None:
-    try:
-        action()
-    except FAILURES as error:
-        return error
-    return None
-
-
-def _draw_uncaught(cell: Cell, block: range, replication: int) -> None:
-    if cell.blockwise:
-        draw_block(cell, block)
+def _require_stored_data(run: StoredRun, plan: Plan, datasets: Datasets) -> None:
+    (cell,), (estimator,), (replication,) = plan.cells, plan.estimators, datasets.replications
+    if cell.code.digest in run.manifest.fingerprints:
         return
-    draw_next = row_drawer(cell, block)
-    for _ in range(block.start, replication):
-        _raised(draw_next)
-    draw_next()
+    work = Work(run.folder / WORK, plan)
+    checks = [
+        work.read(fits, [DATA_CHECK])[0][(replication - fits.start) * fits.width].as_py()
+        for fits in work.fits_of(cell, estimator)
+        if replication in fits.replications
+    ]
+    if checks and all(abs(check - datasets.checks[0]) > CHECK_TOLERANCE for check in checks):
+        raise ConfigError(
+            f"This row's data can no longer be drawn: {cell.name} has changed since the run. "
+            "Undo the change, or run the study again."
+        )
+
+
+def _describe(replay: Replay, evaluation: Evaluation, replication: int) -> None:
+    row = replication - evaluation.fits.replications.start
+    metrics = zip((metric.name for metric in evaluation.evaluator.metrics), evaluation.metrics, strict=True)
+    for metric, batch in [(None, evaluation.fits), *metrics]:
+        for column, prefix, value in _filled(batch, row):
+            source = f"{prefix}metric {metric}: " if metric else prefix
+            if column == "error":
+                replay.error = replay.error or source + value
+            elif column == "warning":
+                replay.warning = replay.warning or source + value
+            elif column.startswith(EXTRA):
+                replay.values[column.split(".", 2)[2]] = value
+            elif column == "value" or (not metric and column in ("truth", *FIELDS, *BAND_FIELDS)):
+                replay.values[prefix + (metric or column)] = value
+
+
+def _filled(batch: Batch, row: int) -> Iterator[tuple[str, str, Any]]:
+    """A row's values, each with its column and its estimand as a prefix. A note of the whole fit has none."""
+    for column, values in batch.columns.items():
+        own = values[row].tolist()
+        is_note_of_fit = column in NOTES and len(set(own)) == 1
+        for estimand, value in zip([None] if is_note_of_fit else batch.estimands, own, strict=False):
+            if value is not None and value == value:
+                yield column, "" if estimand is None else f"{estimand}: ", value
 
 
 def _spelled(labels: Mapping[str, Any]) -> dict[str, str]:
@@ -153,7 +172,7 @@ def _find_cell(manifest: Manifest, labels: Mapping[str, Any]) -> CellRecord:
 
 def _stored_study(run: StoredRun, estimator: str, code: Sequence[Any]) -> Study:
     """The stored study, less the other estimators, whose code need not be at hand."""
-    settings = run.manifest.config | {"reference": None, "precision": None}
+    settings = run.manifest.config | dict.fromkeys(("reference", "precision", "measures", "claims"))
     study = build_study(None, [Override(key, value) for key, value in settings.items()])
     at_hand = {f"__main__.{Entry(each).label}": each for each in code}
 

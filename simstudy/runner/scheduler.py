@@ -1,4 +1,4 @@
-"""Keeping the workers busy, saving what they return, and finding the estimator that kills them."""
+"""Keeping the workers busy, saving what they return, and finding the estimator that crashes them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from simstudy.errors import RunError
 from simstudy.plan.build import Plan
-from simstudy.runner.backlog import Backlog, missing_jobs, total_rows
 from simstudy.runner.progress import Progress
-from simstudy.runner.task import TASK_SECONDS, Job, Outcome
+from simstudy.runner.task import TASK_SECONDS, TaskResult, WorkItem
+from simstudy.runner.work_queue import WorkQueue, as_task, missing_items, total_rows
 from simstudy.runner.workers import Workers
-from simstudy.store.worklog import WorkLog
+from simstudy.store.work import Work
 
 SHORTEST_TASK_SECONDS = 0.05
 
@@ -25,9 +25,9 @@ class Crash:
 
 class Scheduler:
     def __init__(
-        self, plan: Plan, log: WorkLog, progress: Progress, start_workers: Callable[[], Workers]
+        self, plan: Plan, work: Work, progress: Progress, start_workers: Callable[[], Workers]
     ) -> None:
-        self._plan, self._log, self._progress = plan, log, progress
+        self._plan, self._work, self._progress = plan, work, progress
         self._start_workers = start_workers
         self._started: Workers | None = None
         self._losses = 0
@@ -46,57 +46,61 @@ class Scheduler:
             self._started.close()
 
     def complete(self, counts: Sequence[int]) -> None:
-        """Compute whatever the log lacks of each cell's first `counts` replications."""
-        while jobs := missing_jobs(self._plan, self._log, counts, self.crashes):
-            self._progress.expect(total_rows(jobs))
-            lost = self._share_out(Backlog(self._plan, jobs))
+        """Compute whatever the stored work lacks of each cell's first `counts` replications."""
+        while items := missing_items(self._plan, self._work, counts, self.crashes):
+            self._progress.expect(total_rows(items))
+            lost = self._share_out(WorkQueue(self._plan, items))
             self._losses += bool(lost)
-            # One death may be bad luck, and is cheaper to forgive than to look into.
+            # Retry once before searching for the row that crashed the worker.
             for task in lost if self._losses > 1 else ():
                 self._look_for_crash(task)
 
-    def _share_out(self, backlog: Backlog) -> list[list[Job]]:
-        """Work until the backlog is empty or a worker dies, and return the tasks that were lost."""
-        running: dict[Future[Outcome], list[Job]] = {}
-        lost: list[list[Job]] = []
-        while running or (backlog.rows and not lost):
+    def _share_out(self, queue: WorkQueue) -> list[list[WorkItem]]:
+        """Work until the queue is empty or a worker dies, and return the tasks that were lost."""
+        running: dict[Future[TaskResult], list[WorkItem]] = {}
+        lost: list[list[WorkItem]] = []
+        while running or (queue.rows and not lost):
             count = self._workers.count()
-            while backlog.rows and not lost and len(running) < count:
+            while queue.rows and not lost and len(running) < count:
                 # Shares shrink as the end nears, so that the workers finish together.
-                share = backlog.rows if count == 1 else backlog.rows // (2 * count)
-                task = backlog.take(max(1, share, int(self._rows_a_second * SHORTEST_TASK_SECONDS)))
-                running[self._workers.submit(task)] = task
-            for future in wait(running, timeout=TASK_SECONDS, return_when=FIRST_COMPLETED).done:
-                task = running.pop(future)
-                if outcome := self._saved(future, task):
-                    backlog.give_back(outcome.unfinished)
+                share = queue.rows if count == 1 else queue.rows // (2 * count)
+                items = queue.take(max(1, share, int(self._rows_a_second * SHORTEST_TASK_SECONDS)))
+                running[self._workers.submit(as_task(items, self._work))] = items
+            # One at a time, so that what a task leaves undone goes back to the worker that has its data.
+            done = wait(running, timeout=TASK_SECONDS, return_when=FIRST_COMPLETED).done
+            if future := next((each for each in running if each in done), None):
+                items = running.pop(future)
+                if result := self._saved(future, items):
+                    queue.give_back(result.unfinished)
                 else:
-                    lost.append(task)
+                    lost.append(items)
         return lost
 
-    def _saved(self, future: Future[Outcome], task: list[Job]) -> Outcome | None:
-        """The task's outcome once it is stored, or None if its worker died."""
+    def _saved(self, future: Future[TaskResult], items: list[WorkItem]) -> TaskResult | None:
+        """The task's result once it is stored, or None if its worker died."""
         try:
-            if isinstance(future.exception(), self._workers.deaths):
+            error = future.exception()
+            self._workers.release(future)
+            if isinstance(error, self._workers.deaths):
                 return None
-            outcome = future.result()
+            result = future.result()
         except CancelledError:
             raise RunError("The cluster cancelled the run. Run again: finished work is kept.") from None
-        self._log.append(outcome.records)
-        rows = total_rows(task) - total_rows(outcome.unfinished)
-        self._rows_a_second = rows / outcome.seconds
+        self._work.add(result.tables)
+        rows = total_rows(items) - total_rows(result.unfinished)
+        self._rows_a_second = rows / result.seconds
         self._progress.advance(rows)
-        return outcome
+        return result
 
-    def _look_for_crash(self, task: list[Job]) -> None:
+    def _look_for_crash(self, items: list[WorkItem]) -> None:
         """Redo a lost task in small steps, with nothing else running, for as long as it can have run."""
         seconds = 0.0
-        for step in self._steps(task):
-            estimator = self._plan.estimators[step.estimators[0]]
+        for step in self._steps(items):
+            estimator = self._plan.estimators[step.needs[0].estimator]
             if estimator.name in self.crashes:
                 continue
-            if outcome := self._alone(step):
-                seconds += outcome.seconds
+            if result := self._alone(step):
+                seconds += result.seconds
                 if seconds > 3 * TASK_SECONDS:
                     return
                 continue
@@ -106,13 +110,13 @@ class Scheduler:
                     self.crashes[estimator.name] = Crash(step.cell, start)
                     return
 
-    def _alone(self, job: Job) -> Outcome | None:
-        return self._saved(self._workers.submit([job]), [job])
+    def _alone(self, item: WorkItem) -> TaskResult | None:
+        return self._saved(self._workers.submit(as_task([item], self._work)), [item])
 
-    def _steps(self, task: list[Job]) -> Iterator[Job]:
-        for job in task:
-            start = job.start
-            while start < job.stop:
-                stop = min(job.stop, self._plan.cells[job.cell].blocks.around(start).stop)
-                yield from (Job(job.cell, (index,), start, stop) for index in job.estimators)
+    def _steps(self, items: list[WorkItem]) -> Iterator[WorkItem]:
+        for item in items:
+            start = item.start
+            while start < item.stop:
+                stop = min(item.stop, self._plan.cells[item.cell].blocks.around(start).stop)
+                yield from (WorkItem(item.cell, (need,), start, stop) for need in item.needs)
                 start = stop

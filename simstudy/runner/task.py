@@ -1,103 +1,244 @@
-"""What a worker does: draw, estimate and measure for about a second, then hand the results back."""
+"""What a worker does: draw, estimate and measure for about a second, then hand back the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import NamedTuple
 
-from simstudy.draw.samples import draw
-from simstudy.draw.strays import restoring, with_strays
-from simstudy.draw.trouble import Warnings, recording_warnings
-from simstudy.estimate.calls import Caller
-from simstudy.measure.metrics import Measurer
-from simstudy.measure.sheet import Sheet
+import numpy as np
+import pyarrow as pa
+
+from simstudy.draw.capture import Capture, capturing
+from simstudy.draw.containers import bytes_in
+from simstudy.draw.datasets import Datasets, draw
+from simstudy.draw.global_rngs import GlobalRngs, numpy_was_used, watch_numpy
+from simstudy.estimate.batch import DATA_CHECK, Batch, Fits
+from simstudy.measure.evaluation import Evaluator
+from simstudy.measure.stored import NotStored
 from simstudy.plan.build import Plan
-from simstudy.store.record import encode
+from simstudy.store.segments import Segment, TableBuilder, restore_fits
 
 TASK_SECONDS = 1.0
+TASK_ROWS = 1_000_000
+# A plain scenario's data sets are drawn a chunk at a time. These bound a chunk.
+CHUNK_SECONDS = 0.1
+CHUNK_BYTES = 16_000_000
+CHUNK_REPLICATIONS = 2000
+CHUNK_GROWTH = 30
+# Below this time a row, seeding NumPy's global generator for each call would be noticed.
+FAST_ROW_SECONDS = 0.001
 
 
-class Job(NamedTuple):
-    """Some estimators on consecutive replications of a cell. Both are named by their position in the plan."""
+class Need(NamedTuple):
+    """What one estimator lacks. It and the metrics are named by their position in the plan."""
+
+    estimator: int
+    metrics: tuple[int, ...]
+    stored: Segment | None = None
+    """Fits that may serve."""
+    check_data: bool = False
+    """Whether the scenario has changed since they were made."""
+
+
+class WorkItem(NamedTuple):
+    """Consecutive replications of a cell, for the estimators that lack them."""
 
     cell: int
-    estimators: tuple[int, ...]
+    needs: tuple[Need, ...]
     start: int
     stop: int
+    divisible: bool = False
+    """Whether its blocks are known to be so cheap to draw that several workers may share one."""
 
     @property
     def rows(self) -> int:
-        return len(self.estimators) * max(0, self.stop - self.start)
+        return len(self.needs) * max(0, self.stop - self.start)
 
 
 @dataclass(frozen=True)
-class Outcome:
-    records: list[bytes]
-    unfinished: list[Job]
+class Task:
+    items: Sequence[WorkItem]
+    stored: Mapping[str, pa.Table] = field(default_factory=dict)
+    """The rows of the items' stored fits, by their id."""
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    tables: list[pa.Table]
+    unfinished: list[WorkItem]
     seconds: float
 
 
-class Performer:
-    """A plan in one process. Seeding NumPy's global generator is slow, so it waits until a task uses it."""
+class Evaluation(NamedTuple):
+    evaluator: Evaluator
+    fits: Fits
+    metrics: list[Batch]
+    stored_id: str | None
+    """The id of the stored fits, if they served as they are."""
+    seconds: float
+    """Of one row."""
+
+
+@dataclass
+class _Pace:
+    """What this process has seen of a cell."""
+
+    rows: int = 0
+    seconds_a_row: float = np.inf
+    bytes_a_row: int = 1
+    draw_seconds: float = np.inf
+
+
+class TaskRunner:
+    """A plan in one process. It keeps the latest data sets, with which the next task often goes on."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan = with_strays(plan, numpys=False)
-        self._seeds_numpys = False
+        self.plan, self.rngs = plan, GlobalRngs(plan)
+        self._uses_numpy = False
+        self._datasets: Datasets | None = None
+        self._paces: dict[int, _Pace] = {}
+        self._first_bytes: dict[int, int] = {}
 
-    def perform(self, jobs: Sequence[Job]) -> Outcome:
-        with restoring(self._plan) as used_numpys:
-            outcome = _perform(self._plan, jobs)
-            if self._seeds_numpys or not used_numpys():
-                return outcome
-            self._plan, self._seeds_numpys = with_strays(self._plan, numpys=True), True
-            return _perform(self._plan, jobs)
+    def run(self, task: Task) -> TaskResult:
+        began, builder, unfinished = perf_counter(), TableBuilder(), list(reversed(task.items))
+        with capturing(self.rngs) as capture:
+            while unfinished:
+                evaluations, rest = self.step(unfinished.pop(), task, capture, began + 1.5 * TASK_SECONDS)
+                for evaluator, fits, metrics, stored_id, seconds in evaluations:
+                    builder.add_metrics(
+                        evaluator, stored_id or builder.add_fits(evaluator, fits, seconds), metrics
+                    )
+                unfinished += reversed(rest)
+                if perf_counter() > began + TASK_SECONDS or builder.rows > TASK_ROWS:
+                    break
+        return TaskResult(builder.tables(), unfinished[::-1], perf_counter() - began)
+
+    def step(
+        self, item: WorkItem, task: Task, capture: Capture, deadline: float
+    ) -> tuple[list[Evaluation], list[WorkItem]]:
+        """Evaluate the item's first chunk. Returns the results, and what is left of the item."""
+        pace = self._paces.setdefault(item.cell, _Pace())
+        is_fast = pace.seconds_a_row < FAST_ROW_SECONDS
+        self.rngs.include_numpy = self._uses_numpy or not is_fast
+        began = perf_counter()
+        watch_numpy()
+        evaluations, rest = self._evaluate_chunk(item, task, capture, deadline)
+        if not self.rngs.include_numpy and numpy_was_used():
+            self._uses_numpy, self._datasets = True, None
+            return self.step(item, task, capture, deadline)
+        pace.rows = len(evaluations[0].fits.replications)
+        pace.seconds_a_row = (perf_counter() - began) / pace.rows
+        divisible = pace.draw_seconds < CHUNK_SECONDS
+        return evaluations, [each._replace(divisible=divisible) for each in rest if each.rows]
+
+    def chunk(self, item: WorkItem, capture: Capture) -> range:
+        """The replications that are drawn together for the item's first."""
+        cell, pace = self.plan.cells[item.cell], self._paces.setdefault(item.cell, _Pace())
+        if cell.blockwise:
+            return cell.blocks.around(item.start)
+        if any(self.plan.estimators[need.estimator].blockwise for need in item.needs):
+            # Block-wise code always gets the same rows together, so only the first data set may size a block.
+            if item.cell not in self._first_bytes:
+                self._first_bytes[item.cell] = _bytes_a_row(draw(cell, range(1), capture))
+            return cell.blocks.at_most(CHUNK_BYTES // self._first_bytes[item.cell]).around(item.start)
+        if (kept := self._datasets) and kept.cell is cell and item.start in kept.replications:
+            return kept.replications
+        limits = (
+            CHUNK_SECONDS / pace.seconds_a_row,
+            CHUNK_BYTES / pace.bytes_a_row,
+            CHUNK_GROWTH * pace.rows,
+        )
+        return range(item.start, min(item.stop, item.start + max(1, int(min(CHUNK_REPLICATIONS, *limits)))))
+
+    def datasets(self, position: int, chunk: range, capture: Capture) -> Datasets:
+        cell, kept = self.plan.cells[position], self._datasets
+        if kept is None or kept.cell is not cell or kept.replications != chunk:
+            self._datasets = kept = None  # or two chunks would be in memory
+            began, pace = perf_counter(), self._paces[position]
+            self._datasets = kept = draw(cell, chunk, capture)
+            pace.draw_seconds = perf_counter() - began
+            pace.bytes_a_row = (
+                pace.bytes_a_row if cell.blockwise else max(pace.bytes_a_row, _bytes_a_row(kept))
+            )
+        return kept
+
+    def _evaluate_chunk(
+        self, item: WorkItem, task: Task, capture: Capture, deadline: float
+    ) -> tuple[list[Evaluation], list[WorkItem]]:
+        chunk = self.chunk(item, capture)
+        datasets = functools.partial(self.datasets, item.cell, chunk, capture)
+        stop = min(chunk.stop, item.stop)
+        evaluations, later = [], item._replace(start=stop)
+        for position, need in enumerate(item.needs):
+            estimator, done = self.plan.estimators[need.estimator], item.start
+            while done < stop:
+                rows = (
+                    _call_around(done, chunk, estimator.max_rows)
+                    if estimator.blockwise
+                    else range(done, stop)
+                )
+                evaluations.append(self._evaluate(item.cell, need, rows, task, datasets, capture, deadline))
+                done = evaluations[-1].fits.replications.stop
+                if perf_counter() > deadline:
+                    own = item._replace(needs=(need,), start=done, stop=stop)
+                    return evaluations, [
+                        own,
+                        item._replace(needs=item.needs[position + 1 :], stop=stop),
+                        later,
+                    ]
+        return evaluations, [later]
+
+    def _evaluate(
+        self,
+        cell: int,
+        need: Need,
+        rows: range,
+        task: Task,
+        datasets: Callable[[], Datasets],
+        capture: Capture,
+        deadline: float,
+    ) -> Evaluation:
+        plan, estimator = self.plan, self.plan.estimators[need.estimator]
+        evaluator = Evaluator(plan.cells[cell], estimator, plan.estimand_of(estimator), plan.metrics, capture)
+        stored = need.stored
+        if stored is not None and stored.start <= rows.start and rows.stop <= stored.stop:
+            fits = restore_fits(stored, task.stored[stored.fits_id], rows, evaluator.cell)
+            try:
+                return self._reuse(evaluator, need, fits, functools.cache(lambda: datasets().only(rows)))
+            except NotStored:
+                capture.warnings.clear()
+        drawn = datasets().only(rows)
+        began = perf_counter()
+        fits, metrics = evaluator.fit(drawn, deadline)
+        return Evaluation(evaluator, fits, metrics, None, (perf_counter() - began) / len(fits.replications))
+
+    def _reuse(
+        self, evaluator: Evaluator, need: Need, fits: Fits, datasets: Callable[[], Datasets]
+    ) -> Evaluation:
+        assert need.stored is not None
+        if need.check_data:
+            drawn = datasets()
+            same_data = np.array_equal(fits.columns[DATA_CHECK][:, 0], drawn.checks)
+            if not same_data or drawn.errors or drawn.quantity != fits.quantity:
+                raise NotStored
+            evaluator.record_draws(fits, drawn)
+        evaluator = replace(evaluator, metrics=[self.plan.metrics[each] for each in need.metrics])
+        metrics = evaluator.measure_stored(fits, datasets)
+        return Evaluation(
+            evaluator, fits, metrics, None if need.check_data else need.stored.fits_id, need.stored.seconds
+        )
 
 
-def _perform(plan: Plan, jobs: Sequence[Job]) -> Outcome:
-    began = perf_counter()
-    deadline = began + TASK_SECONDS
-    records, unfinished = [], []
-    with recording_warnings() as caught:
-        for position, job in enumerate(jobs):
-            sheets = {index: Sheet() for index in job.estimators}
-            unfinished = [each for each in _fill(sheets, plan, job, deadline, caught) if each.rows]
-            records += [
-                encode(plan.cells[job.cell], plan.estimators[index], plan.metrics, sheet)
-                for index, sheet in sheets.items()
-                if sheet.stop
-            ]
-            if unfinished or perf_counter() > deadline:
-                unfinished += jobs[position + 1 :]
-                break
-    return Outcome(records, unfinished, perf_counter() - began)
+def _call_around(replication: int, block: range, max_rows: int | None) -> range:
+    """The rows that a block-wise estimator gets in the same call as this one."""
+    length = max_rows or len(block)
+    start = replication - (replication - block.start) % length
+    return range(start, min(start + length, block.stop))
 
 
-def _fill(sheets: dict[int, Sheet], plan: Plan, job: Job, deadline: float, caught: Warnings) -> list[Job]:
-    """Work through the job a block at a time, and return what the deadline leaves undone."""
-    cell = plan.cells[job.cell]
-    measurer = Measurer(cell, plan.metrics, caught)
-    needs_whole_blocks = any(plan.estimators[index].blockwise for index in job.estimators)
-    start = job.start
-    while start < job.stop:
-        block = cell.blocks.around(start)
-        stop = min(block.stop, job.stop)
-        later = job._replace(start=stop)
-        clock = perf_counter()
-        samples = draw(cell, block, block.stop if needs_whole_blocks else stop, caught)
-        # Leaving a block half done means drawing it again, and parts estimators that share work.
-        now = perf_counter()
-        block_deadline = max(deadline, now + TASK_SECONDS / 2, now + 2 * (now - clock))
-        for position, index in enumerate(job.estimators):
-            estimator, sheet = plan.estimators[index], sheets[index]
-            clock = perf_counter()
-            for batch in Caller(estimator, cell, samples, caught).batches(start, stop, block_deadline):
-                measurer.record(estimator, batch, sheet)
-                began, clock = clock, perf_counter()
-                sheet.extend(batch.replications, clock - began)
-            if clock > block_deadline or sheet.stop < stop:
-                waiting = Job(job.cell, job.estimators[position + 1 :], start, stop)
-                return [Job(job.cell, (index,), sheet.stop, stop), waiting, later]
-        if clock > deadline:
-            return [later]
-        start = stop
-    return []
+def _bytes_a_row(datasets: Datasets) -> int:
+    first = next((row for row, each in enumerate(datasets.replications) if each not in datasets.errors), 0)
+    hidden = datasets.hidden and datasets.hidden[first]
+    # An estimand's results take about ten numbers.
+    return bytes_in((datasets.data[first], hidden)) + 80 * len(datasets.quantity.estimands)

@@ -4,15 +4,14 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import Any, Protocol
 
 import threadpoolctl
 
 from simstudy.plan.build import Plan
-from simstudy.runner.parcel import Parcel, pack, perform_parcel
-from simstudy.runner.task import Job, Outcome, Performer
+from simstudy.runner.payload import Payload, pack, run_task
+from simstudy.runner.task import Task, TaskResult, TaskRunner
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -31,7 +30,8 @@ class Workers(Protocol):
     """What a task's future raises when the process that ran it has died."""
 
     def count(self) -> int: ...
-    def submit(self, jobs: Sequence[Job]) -> Future[Outcome]: ...
+    def submit(self, task: Task) -> Future[TaskResult]: ...
+    def release(self, future: Future[TaskResult]) -> None: ...
     def close(self) -> None: ...
 
 
@@ -41,62 +41,75 @@ class ThisProcess:
     deaths: tuple[type[BaseException], ...] = (MemoryError,)
 
     def __init__(self, plan: Plan) -> None:
-        self._performer = Performer(plan)
+        self._runner = TaskRunner(plan)
         self._limits = threadpoolctl.threadpool_limits(1)
 
     def count(self) -> int:
         return 1
 
-    def submit(self, jobs: Sequence[Job]) -> Future[Outcome]:
-        future: Future[Outcome] = Future()
+    def submit(self, task: Task) -> Future[TaskResult]:
+        future: Future[TaskResult] = Future()
         try:
-            future.set_result(self._performer.perform(jobs))
+            future.set_result(self._runner.run(task))
         except MemoryError as error:
             future.set_exception(error)
         return future
+
+    def release(self, future: Future[TaskResult]) -> None:
+        pass
 
     def close(self) -> None:
         self._limits.restore_original_limits()
 
 
 class JoblibWorkers:
-    """joblib's process pool, used directly: `Parallel` cannot take new tasks as earlier ones come back."""
+    """joblib's processes, each in a pool of its own, so that one's death leaves the others working."""
 
     deaths: tuple[type[BaseException], ...] = (BrokenExecutor, MemoryError, KeyboardInterrupt)
 
     def __init__(self, plan: Plan, count: int) -> None:
-        self._parcel = pack(plan)
+        self._payload = pack(plan)
         self._count = count
-        self._pool = self._new_pool()
+        self._idle: list[Any] = []
+        self._busy: dict[Future[TaskResult], Any] = {}
 
     def count(self) -> int:
         return self._count
 
-    def submit(self, jobs: Sequence[Job]) -> Future[Outcome]:
+    def submit(self, task: Task) -> Future[TaskResult]:
+        """The task goes to the worker that was released last."""
+        pool = self._idle.pop() if self._idle else self._new_pool()
         try:
-            future: Future[Outcome] = self._pool.submit(_perform, jobs)
+            future: Future[TaskResult] = pool.submit(_run_task, task)
         except BrokenExecutor:
-            self.close()
-            self._pool = self._new_pool()
-            future = self._pool.submit(_perform, jobs)
+            pool.shutdown(kill_workers=True)
+            pool = self._new_pool()
+            future = pool.submit(_run_task, task)
+        self._busy[future] = pool
         return future
 
+    def release(self, future: Future[TaskResult]) -> None:
+        self._idle.append(self._busy.pop(future))
+
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        # Each pool takes a moment to stop, so they stop side by side.
+        pools = [*self._idle, *self._busy.values()]
+        with ThreadPoolExecutor(max(1, len(pools))) as threads:
+            list(threads.map(lambda pool: pool.shutdown(kill_workers=True), pools))
 
     def _new_pool(self) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        arguments = (self._parcel, os.getpid())
-        return ProcessPoolExecutor(self._count, initializer=_start_worker, initargs=arguments, env=ONE_THREAD)
+        arguments = (self._payload, os.getpid())
+        return ProcessPoolExecutor(1, initializer=_start_worker, initargs=arguments, env=ONE_THREAD)
 
 
-_parcel: Parcel
+_payload: Payload
 
 
-def _start_worker(parcel: Parcel, parent: int) -> None:
-    global _parcel
-    _parcel = parcel
+def _start_worker(payload: Payload, parent: int) -> None:
+    global _payload
+    _payload = payload
     # Ctrl-C reaches the whole process group. The parent answers it, by stopping the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
@@ -109,5 +122,5 @@ def _exit_when_orphaned(parent: int) -> None:
     os._exit(1)
 
 
-def _perform(jobs: Sequence[Job]) -> Outcome:
-    return perform_parcel(_parcel, jobs)
+def _run_task(task: Task) -> TaskResult:
+    return run_task(_payload, task)

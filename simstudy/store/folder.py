@@ -1,19 +1,22 @@
-"""Taking charge of a results folder: one run at a time, and never someone else's files."""
+"""Writing to a results folder: one run at a time, and never someone else's files."""
 
 import contextlib
 import errno
+import itertools
 import os
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import filelock
 
 from simstudy.errors import FolderError
-from simstudy.store.files import UNFINISHED
-from simstudy.store.index import INDEX, Index
+from simstudy.store.files import UNFINISHED, file_digest
+from simstudy.store.manifest import FORMAT_VERSION, INDEX, Index
 
 LOCK = ".simstudy.lock"
 WORK = "work"
+WORK_FILES = (f"{WORK}/fits/*.parquet", f"{WORK}/*.log")
 FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
@@ -32,11 +35,35 @@ class Folder:
         return [self.path / name for written in self.index.files.values() for name in written]
 
     def is_current(self, step: str) -> bool:
-        sizes = self.index.files.get(step, {})
+        written = ((self.path / name, digest) for name, digest in self.index.files.get(step, {}).items())
         return step in self.index.finished and all(
-            (self.path / name).is_file() and (self.path / name).stat().st_size == size
-            for name, size in sizes.items()
+            path.is_file() and file_digest(path) == digest for path, digest in written
         )
+
+    def set_aside_older_format(self) -> Path | None:
+        """Move results of an older format, which a run cannot add to, to a subfolder. Returns that folder."""
+        if self.index.format == FORMAT_VERSION:
+            return None
+        old = self.index
+        names = (f"format{old.format}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
+        # A subfolder that has this index is one that an interrupted run began to fill.
+        place = next(
+            path
+            for path in map(self.path.joinpath, names)
+            if not path.exists() or ((path / INDEX).is_file() and Index.read(path).design == old.design)
+        )
+        if old.manifest:
+            old.manifest["code_folders"] = [str(Path("..", each)) for each in old.manifest["code_folders"]]
+        for note in old.notes:
+            note["replay"] = _with_subfolder(note["replay"], place.name)
+        old.write(place)
+        for path in filter(Path.exists, [*self.files(), self.work]):
+            if path.resolve().is_relative_to(self.path.resolve()):
+                (place / path.relative_to(self.path)).parent.mkdir(exist_ok=True)
+                path.replace(place / path.relative_to(self.path))
+        self.index = Index()
+        self.index.write(self.path)
+        return place
 
     def ensure(self, step: str, write: Callable[[], Iterable[Path]]) -> None:
         if not self.is_current(step):
@@ -54,7 +81,7 @@ class Folder:
 
     def finish(self, step: str, written: Iterable[Path]) -> None:
         self.index.files[step] = {
-            Path(os.path.relpath(path, self.path)).as_posix(): path.stat().st_size for path in written
+            Path(os.path.relpath(path, self.path)).as_posix(): file_digest(path) for path in written
         }
         self.index.finished.append(step)
         self.index.write(self.path)
@@ -66,7 +93,7 @@ def claimed(path: Path) -> Iterator[Folder]:
         _refuse_others(path)
         path.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(path / LOCK, blocking=False):
-            for pattern in (f"{UNFINISHED}*", f"*/{UNFINISHED}*"):
+            for pattern in (f"{UNFINISHED}*", f"*/{UNFINISHED}*", f"{WORK}/*/{UNFINISHED}*"):
                 for leftover in path.glob(pattern):
                     leftover.unlink()
             if not (path / INDEX).exists():
@@ -88,7 +115,7 @@ def _refuse_others(path: Path) -> None:
     if not path.exists():
         return
     # An index of nothing may be someone else's file of that name.
-    if (path / INDEX).is_file() and (Index.read(path).files or any(path.glob(f"{WORK}/*.log"))):
+    if (path / INDEX).is_file() and (Index.read(path).files or any(map(any, map(path.glob, WORK_FILES)))):
         return
     if not path.is_dir():
         raise FolderError(f"{path} is a file. Choose a folder with output=….")
@@ -100,3 +127,11 @@ def _refuse_others(path: Path) -> None:
             f"{path} holds other files ({others[0]}{', …' if others[1:] else ''}), and is left as it is. "
             "Choose a new or empty folder with output=…."
         )
+
+
+def _with_subfolder(replay: str, name: str) -> str:
+    """A note's command, for results that have moved into a subfolder."""
+    if replay.startswith("simstudy.replay("):
+        return replay.replace("', ", f"/{name}', ", 1)
+    words = shlex.split(replay)
+    return shlex.join([*words[:2], f"{words[2]}/{name}", *words[3:]])

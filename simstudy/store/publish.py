@@ -1,133 +1,148 @@
-"""Publishing the rows of the current design, a piece at a time, from the work that is stored."""
+"""Writing the rows of the current design, with their curves, timings and config."""
 
 import contextlib
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from simstudy.config.study import FIELDS
-from simstudy.estimate.curves import CURVE_GRID
-from simstudy.measure.sheet import weighted_median
-from simstudy.measure.truths import true_curve
-from simstudy.plan.build import Plan
+from simstudy.estimate.batch import TRACE
+from simstudy.plan.quantities import curve_module
+from simstudy.store.assembly import TABLE_ROWS, Assembly
 from simstudy.store.files import replacing
 from simstudy.store.folder import Folder
-from simstudy.store.index import CURVES, FITS, ROWS
-from simstudy.store.manifest import Manifest
-from simstudy.store.pieces import pieces
-from simstudy.store.row_writer import RowWriter, as_type, label_type
-from simstudy.store.tally import Tally
-from simstudy.store.worklog import WorkLog
+from simstudy.store.manifest import CURVES, FITS, ROWS, Note
+from simstudy.store.segments import weighted_median
+from simstudy.store.work import Piece, Work
 
-CURVE_SCHEMA = pa.schema({"cell": pa.int32(), "estimator": pa.string(), "heights": pa.list_(pa.float32())})
-CURVE_GROUP_VALUES = 1_000_000
 CONFIG = "config.yaml"
+CURVE_SCHEMA = pa.schema(
+    {
+        "cell": pa.int32(),
+        "estimator": pa.string(),
+        "heights": pa.list_(pa.float32()),
+        "coverage": pa.list_(pa.float32()),
+    }
+)
+CURVE_GROUP_VALUES = 1_000_000
 
 
-def publish_rows(
-    folder: Folder,
-    log: WorkLog,
-    plan: Plan,
-    manifest: Manifest,
-    design: str,
-    abandoned: Mapping[str, str],
-    replay_command: Callable[[int, str, int], str],
-) -> None:
-    """Replace the folder's rows. `abandoned` says why an estimator's rows are incomplete."""
-    manifest = _with_one_type_a_column(replace(manifest, fields=_returned_fields(log, plan, manifest)))
-    paths = [folder.path / name for name in (ROWS, CURVES, FITS, CONFIG)]
-    tally = Tally()
-    fits = []
+def publish_rows(folder: Folder, assembly: Assembly, notes: list[Note], design: str) -> None:
+    writers = {ROWS: _write_rows, CURVES: _write_curves, FITS: _write_seconds, CONFIG: _write_config}
     with contextlib.ExitStack() as files:
-        rows_file, curves_file, fits_file, config_file = (
-            files.enter_context(replacing(path)) for path in paths
-        )
-        with contextlib.closing(RowWriter(rows_file, manifest)) as rows, _CurveWriter(curves_file) as curves:
-            for position, (cell, record) in enumerate(zip(plan.cells, manifest.cells, strict=True)):
-                for estimand in cell.truths:
-                    for estimator in plan.estimators:
-                        name = estimator.name
-                        labels = {**record.labels, "estimand": estimand, "estimator": name}
-                        timings = []
-                        absent = abandoned.get(name, "")
-                        for piece in pieces(
-                            log, plan, cell, estimand, estimator, record.replications, absent
-                        ):
-                            rows.add(labels, piece)
-                            curves.add(position, name, piece.curves)
-                            tally.add("error", name, position, piece.errors)
-                            tally.add("warning", name, position, piece.warnings)
-                            if piece.seconds is not None:
-                                timings.append((piece.seconds, len(piece.replications)))
-                        if estimand == next(iter(cell.truths)):
-                            fits.append(
-                                {"cell": position, "estimator": name, "seconds": weighted_median(timings)}
-                            )
-                curves.add(position, None, true_curve(cell))
-            rows.flush()
-        pq.write_table(pa.Table.from_pylist(fits), fits_file)
-        config_file.write_text(yaml.safe_dump(manifest.config, sort_keys=False, allow_unicode=True), "utf-8")
+        for name, write in writers.items():
+            with pa.OSFile(str(files.enter_context(replacing(folder.path / name))), "w") as file:
+                write(assembly, file)
         # The old results stay whole until the new ones are ready, and are never described by the new index.
         folder.index.manifest = None
         folder.index.write(folder.path)
         for step in list(folder.index.files):
             folder.discard(step)
-    folder.index.manifest, folder.index.design = manifest, design
-    folder.index.notes = tally.notes(replay_command)
-    folder.finish("rows", paths)
+    folder.index.manifest, folder.index.design = assembly.manifest.to_json(), design
+    folder.index.notes = list(map(vars, notes))
+    folder.finish("rows", [folder.path / name for name in writers])
 
 
-class _CurveWriter(contextlib.AbstractContextManager["_CurveWriter"]):
-    """Rows of curves laid end to end on `CURVE_GRID`. The truth has no estimator."""
+def _write_rows(assembly: Assembly, file: pa.NativeFile) -> None:
+    with contextlib.ExitStack() as closing:
+        writer = None
+        for table in assembly.tables():
+            writer = writer or closing.enter_context(_row_writer(file, table.schema))
+            writer.write_table(table, row_group_size=2 * TABLE_ROWS)
 
-    def __init__(self, path: Path) -> None:
-        schema = CURVE_SCHEMA.with_metadata({"t": " ".join(map(str, CURVE_GRID))})
-        self._writer = pq.ParquetWriter(path, schema, use_dictionary=False, compression="none")
-        self._pending: list[tuple[int, str | None, np.ndarray]] = []
-        self._size = 0
 
-    def add(self, cell: int, estimator: str | None, curves: np.ndarray | None) -> None:
-        if curves is not None and curves.size:
-            self._pending.append((cell, estimator, curves.ravel()))
-            self._size += curves.size
-        if self._size > CURVE_GROUP_VALUES:
-            self._flush()
+def _row_writer(file: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        file,
+        schema,
+        use_dictionary=[
+            column.name
+            for column in schema
+            if not pa.types.is_primitive(column.type) or column.name == "truth"
+        ],
+        column_encoding={"replication": "DELTA_BINARY_PACKED"},
+        compression="none",
+        write_statistics=False,
+        write_page_checksum=True,
+        # Without Arrow's own schema, readers get plain text columns in place of categories.
+        store_schema=False,
+        write_batch_size=2**16,
+    )
 
-    def _flush(self) -> None:
-        if self._pending:
-            self._writer.write_table(
-                pa.table(list(map(list, zip(*self._pending, strict=True))), schema=CURVE_SCHEMA)
+
+def _write_curves(assembly: Assembly, file: pa.NativeFile) -> None:
+    """A row for each cell and estimator, with its curves laid end to end. The truth has no estimator."""
+    with contextlib.ExitStack() as closing:
+        writer, pending, size = None, [], 0
+        for grid, row in _curve_rows(assembly):
+            if writer is None:
+                schema = CURVE_SCHEMA.with_metadata({"t": " ".join(map(str, grid))})
+                writer = closing.enter_context(
+                    pq.ParquetWriter(file, schema, use_dictionary=False, compression="none")
+                )
+            pending.append(row)
+            size += len(row["heights"])
+            if size > CURVE_GROUP_VALUES:
+                writer.write_table(pa.Table.from_pylist(pending, schema))
+                pending, size = [], 0
+        if writer is None:
+            pq.write_table(CURVE_SCHEMA.with_metadata({"t": ""}).empty_table(), file)
+        elif pending:
+            writer.write_table(pa.Table.from_pylist(pending, schema))
+
+
+def _curve_rows(assembly: Assembly) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+    for position, (cell, by_estimator) in enumerate(zip(assembly.plan.cells, assembly.pieces, strict=True)):
+        traced = False
+        for estimator, pieces in by_estimator.items():
+            if len(heights := _traces(assembly.work, pieces, "heights")):
+                grid, traced = curve_module(cell.curves).GRID, True
+                covered = _traces(assembly.work, pieces, "coverage").reshape(-1, len(grid))
+                coverage = covered.mean(axis=0) if len(covered) else None
+                yield (
+                    grid,
+                    {"cell": position, "estimator": estimator, "heights": heights, "coverage": coverage},
+                )
+        if traced and cell.quantity.kind == "curve" and not assembly.manifest.cells[position].truth_varies:
+            with np.errstate(all="ignore"):
+                truth = np.asarray(cell.truth[0](grid), np.float32)
+            yield grid, {"cell": position, "heights": truth}
+
+
+def _traces(work: Work, pieces: list[Piece], name: str) -> np.ndarray:
+    """Of the replications that succeeded, end to end."""
+    traces = []
+    for piece in pieces:
+        if piece.fits and piece.complete and TRACE + name in piece.fits.columns:
+            rows = work.read(piece.fits).slice(
+                piece.replications.start - piece.fits.start, len(piece.replications)
             )
-        self._pending, self._size = [], 0
-
-    def __exit__(self, *failure: object) -> None:
-        with self._writer:
-            self._flush()
-
-
-def _returned_fields(log: WorkLog, plan: Plan, manifest: Manifest) -> list[str]:
-    columns = {
-        column
-        for cell, record in zip(plan.cells, manifest.cells, strict=True)
-        for estimator in plan.estimators
-        for _, stored in log.cover(cell, estimator, record.replications)
-        for _, column, _, _ in (stored.header.arrays if stored else ())
-    }
-    return [name for name in FIELDS if name in columns]
+            column = rows[TRACE + name]
+            traces += (
+                (column.filter(rows["error"].is_null()) if "error" in piece.fits.columns else column)
+                .drop_null()
+                .to_pylist()
+            )
+    return np.frombuffer(b"".join(traces), np.float32)
 
 
-def _with_one_type_a_column(manifest: Manifest) -> Manifest:
-    types = {
-        column: label_type([cell.labels[column] for cell in manifest.cells if column in cell.labels])
-        for column in manifest.cell_columns
-    }
-    cells = [
-        replace(cell, labels={column: as_type(value, types[column]) for column, value in cell.labels.items()})
-        for cell in manifest.cells
+def _write_seconds(assembly: Assembly, file: pa.NativeFile) -> None:
+    rows = [
+        {
+            "cell": position,
+            "estimator": estimator,
+            "seconds": weighted_median(
+                (piece.fits.seconds, len(piece.replications)) for piece in pieces if piece.fits
+            ),
+        }
+        for position, by_estimator in enumerate(assembly.pieces)
+        for estimator, pieces in by_estimator.items()
     ]
-    return replace(manifest, cells=cells)
+    pq.write_table(pa.Table.from_pylist(rows), file)
+
+
+def _write_config(assembly: Assembly, file: pa.NativeFile) -> None:
+    file.write(yaml.safe_dump(assembly.manifest.config, sort_keys=False, allow_unicode=True).encode())

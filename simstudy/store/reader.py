@@ -13,16 +13,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.errors import FolderError
-from simstudy.store.columns import Columns, StoredColumn
-from simstudy.store.index import CURVES, FITS, INDEX, ROWS, Index
-from simstudy.store.manifest import Manifest, Note
-from simstudy.store.rows import CellRows, Column, Rows
+from simstudy.store.manifest import CURVES, FITS, INDEX, ROWS, Index, Manifest, Note
+from simstudy.store.rows import CellRows, cell_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SNAPSHOT_BYTES = 32_000_000
-MOST_VALUES_IN_MEMORY = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,8 @@ class CellCurves:
     t: np.ndarray
     truth: np.ndarray | None
     estimates: dict[str, np.ndarray]
+    coverage: dict[str, np.ndarray]
+    """For each estimator with a band, the share of its first 5,000 that held the truth at each t."""
 
 
 class StoredRun:
@@ -42,11 +41,12 @@ class StoredRun:
                 f"{self.folder} holds no results. Give the folder that a run wrote, results/NAME."
             )
         self._index = Index.read(self.folder)
-        if self._index.manifest is None:
+        if (manifest := self._index.read_manifest()) is None:
             raise FolderError(
                 f"The run in {self.folder} is unfinished or damaged. Run it again: its work is kept."
             )
-        self.manifest: Manifest = self._index.manifest
+        self.manifest: Manifest = manifest
+        self.format = self._index.format
         place = self.folder.resolve()
         tables = [
             place / name
@@ -57,11 +57,11 @@ class StoredRun:
         self._tables = {path.name: _snapshot(path) for path in tables if path.is_file()}
 
     def notes(self) -> list[Note]:
-        return self._index.notes
+        return [Note(**note) for note in self._index.notes]
 
     def table(self, name: str) -> pa.Table:
         """One of the folder's Parquet files, as it was when the folder was opened."""
-        with self._reading(name) as file:
+        with self._reading(name) as file, self._checked(name):
             return file.read()
 
     def frame(self) -> "pd.DataFrame":
@@ -69,9 +69,11 @@ class StoredRun:
 
         table = self.table(ROWS)
         frame = table.to_pandas()
-        for column in self.manifest.cell_columns:
-            if table[column].null_count and pa.types.is_integer(table[column].type):
-                frame[column] = frame[column].astype(pd.Int64Dtype())
+        # pandas would make floats of integers, and objects of booleans, where some are missing.
+        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+        for name in [*self.manifest.cell_columns, *self.manifest.extras]:
+            if table[name].null_count and table[name].type in nullable:
+                frame[name] = table[name].to_pandas(types_mapper=nullable.get)
         return frame
 
     def seconds(self) -> "pd.DataFrame":
@@ -79,44 +81,49 @@ class StoredRun:
 
     def cells(self) -> Iterator[CellRows]:
         """Each cell's rows in turn. Use them before going on: a large cell's are read as they are needed."""
-        names, estimators = [*self.manifest.metrics, *self.manifest.fields], self.manifest.estimators
         with self._reading(ROWS) as file:
-            columns, rows = Columns(file, kept=len(names) + len(estimators)), range(0)
-            for position, cell in enumerate(self.manifest.cells):
-                large = cell.replications * len(names) * len(estimators) > MOST_VALUES_IN_MEMORY
-                for estimand, truths in cell.truths.items():
-                    found = {}
-                    for estimator in estimators:
-                        rows = range(rows.stop, rows.stop + cell.replications)
-                        stored = (StoredColumn(columns, name, rows) for name in names)
-                        values: dict[str, Column] = {each.name: each if large else each[:] for each in stored}
-                        found[estimator] = Rows.of(values, len(rows))
-                    yield CellRows(position, estimand, truths, found)
+
+            def read_group(name: str, group: int) -> pa.ChunkedArray:
+                with self._checked(ROWS):
+                    return file.read_row_group(group, [name], use_threads=False)[name]
+
+            lengths = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
+            yield from cell_rows(lengths, read_group, self.manifest, range(len(self.manifest.cells)))
 
     def curves(self, cell: int) -> CellCurves | None:
         with self._reading(CURVES) as file:
             t = np.array(file.schema_arrow.metadata[b"t"].split(), float)
             groups = range(file.num_row_groups)
             spans = ((group, file.metadata.row_group(group).column(0).statistics) for group in groups)
-            table = file.read_row_groups([group for group, span in spans if span.min <= cell <= span.max])
-        parts = defaultdict(list)
+            table = file.read_row_groups(
+                [group for group, span in spans if span and span.min <= cell <= span.max]
+            )
+        parts, coverage = defaultdict(list), {}
         for row in np.flatnonzero(table["cell"].to_numpy() == cell):
-            heights = table["heights"][row].values.to_numpy()
-            parts[table["estimator"][row].as_py()].append(heights.reshape(-1, len(t)))
+            estimator = table["estimator"][row].as_py()
+            parts[estimator].append(table["heights"][row].values.to_numpy().reshape(-1, len(t)))
+            if "coverage" in table.column_names and table["coverage"][row].is_valid:
+                coverage[estimator] = table["coverage"][row].values.to_numpy()
         truth = parts.pop(None, [[None]])[0][0]
         estimates = {name: np.concatenate(curves) for name, curves in parts.items()}
-        return CellCurves(t, truth, estimates) if estimates else None
+        return CellCurves(t, truth, estimates, coverage) if estimates else None
 
     @contextlib.contextmanager
     def _reading(self, name: str) -> Iterator[pq.ParquetFile]:
+        with self._checked(name):
+            source = self._tables[name]()
+            file = pq.ParquetFile(source, page_checksum_verification=True)
+        with source, file:
+            yield file
+
+    @contextlib.contextmanager
+    def _checked(self, name: str) -> Iterator[None]:
         try:
-            file = pq.ParquetFile(self._tables[name]())
+            yield
         except (KeyError, OSError, pa.ArrowInvalid):
             raise FolderError(
                 f"{self.folder / name} is missing or damaged. Run the study again to restore it."
             ) from None
-        with file:
-            yield file
 
 
 def _snapshot(path: Path) -> Callable[[], Any]:
@@ -127,7 +134,7 @@ def _snapshot(path: Path) -> Callable[[], Any]:
     return functools.partial(_unless_replaced, path, written.st_mtime_ns)
 
 
-def _unless_replaced(path: Path, written: int) -> Path:
+def _unless_replaced(path: Path, written: int) -> pa.NativeFile:
     if path.stat().st_mtime_ns != written:
         raise FolderError(f"A later run has replaced the results in {path.parent}. Load the folder again.")
-    return path
+    return pa.OSFile(str(path))

@@ -12,7 +12,7 @@ from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows
 from simstudy.summarise import paired
 from simstudy.summarise.measures import measures
-from simstudy.summarise.outcomes import loss_metrics, outcomes
+from simstudy.summarise.outcomes import contests, loss_metrics
 from simstudy.summarise.ranking import rank
 
 _COUNTS = {"used": int, "attempted": int}
@@ -49,23 +49,26 @@ def summarise_cells(cells: Iterable[CellRows], manifest: Manifest) -> Summaries:
 def _add_cell(
     cell: CellRows, manifest: Manifest, losses: frozenset[str], summary: list, ranking: list, gaps: list
 ) -> None:
-    for metric, by_estimator in outcomes(cell, manifest).items():
+    for estimand, metric, by_estimator in contests(cell, manifest):
         is_loss = metric in losses
         reference = by_estimator.get(manifest.reference or "")
         criterion = "mean" if is_loss else "rmse"
-        figures = {}
+        statistics = {}
         for name, outcome in by_estimator.items():
-            for measure, figure in measures(outcome, is_loss=is_loss, reference=reference):
-                summary.append((cell.cell, cell.estimand, name, metric, measure, *figure, outcome.attempted))
+            for measure, statistic in measures(outcome, is_loss=is_loss, reference=reference):
+                summary.append((cell.cell, estimand, name, metric, measure, *statistic, outcome.attempted))
                 if measure == criterion:
-                    figures[name] = figure
+                    statistics[name] = statistic
         # A signed error also has the true value 0, but its lowest mean is not its best.
-        if not figures or any(figure.value < 0 for figure in figures.values()):
+        is_signed = metric not in manifest.better and any(each.value < 0 for each in statistics.values())
+        if not statistics or is_signed:
             continue
-        key = (cell.cell, cell.estimand, metric, criterion)
-        places, differences = rank(by_estimator, figures, is_loss=is_loss)
+        key = (cell.cell, estimand, metric, criterion)
+        places, differences = rank(
+            by_estimator, statistics, is_loss=is_loss, higher=manifest.better.get(metric) == "higher"
+        )
         for name, *place in places:
-            ranking.append((*key, name, *figures[name][:2], by_estimator[name].failure_rate, *place))
+            ranking.append((*key, name, *statistics[name][:2], by_estimator[name].failure_rate, *place))
         for name, leader, (value, mcse, used), *bounds in differences:
             gaps.append((*key, name, leader, value, mcse, *bounds, used, by_estimator[name].attempted))
 
@@ -75,14 +78,14 @@ def compare_cells(cells: Iterable[CellRows], manifest: Manifest, first: str, sec
     losses = loss_metrics(manifest)
     records = []
     for cell in cells:
-        for metric, by_estimator in outcomes(cell, manifest).items():
+        for estimand, metric, by_estimator in contests(cell, manifest):
             if first not in by_estimator or second not in by_estimator:
                 continue
             a, b = by_estimator[first], by_estimator[second]
-            for measure, figure in paired.differences(a, b, is_loss=metric in losses):
-                key = (cell.cell, cell.estimand, metric, measure, first, second)
-                counts = (figure.used, a.attempted, a.failure_rate, b.failure_rate)
-                records.append((*key, figure.value, figure.mcse, *paired.interval(figure), *counts))
+            for measure, statistic in paired.differences(a, b, is_loss=metric in losses):
+                key = (cell.cell, estimand, metric, measure, first, second)
+                counts = (statistic.used, a.attempted, a.failure_rate, b.failure_rate)
+                records.append((*key, statistic.value, statistic.mcse, *paired.interval(statistic), *counts))
     return _frame(records, COMPARISON, cell_frame(manifest), manifest)
 
 
@@ -95,7 +98,7 @@ def cell_frame(manifest: Manifest) -> pd.DataFrame:
 
 def key_columns(manifest: Manifest) -> list[str]:
     """The columns that tell one cell, and one of its estimands, from the others."""
-    return manifest.cell_columns + ["estimand"] * manifest.has_estimand_column
+    return [*manifest.cell_columns, "estimand"] if manifest.has_estimand_column else manifest.cell_columns
 
 
 def _labels(values: Sequence[Label | None]) -> pd.Series:

@@ -26,7 +26,7 @@ class Derived:
         return self.function(*[column[part] for column in self.columns])
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     """A performance measure, its Monte Carlo SE, and the number of replications behind it."""
 
     value: float
@@ -104,14 +104,14 @@ def tally(column: Column) -> tuple[int, int]:
     return ones, used
 
 
-def median(values: Column, used: int) -> Figure:
+def median(values: Column, used: int) -> Statistic:
     """The median of the `used` values that are not NaN.
 
     The ranks lo and hi lie about 1.96 binomial SDs, √K/2 each, either side of the middle. So the
     Monte Carlo SE is (x₍hi₎ − x₍lo₎) / (hi − lo) · √K/2.
     """
     if not used:
-        return Figure(math.nan, math.nan, 0)
+        return Statistic(math.nan, math.nan, 0)
     low = max(0, round((used - 1) / 2 - 0.98 * math.sqrt(used)))
     span = used - 1 - 2 * low
     # Two selections and a sort of the few values between them take linear time. NaNs go last.
@@ -119,4 +119,4 @@ def median(values: Column, used: int) -> Figure:
     upper.partition(span)
     middle = np.sort(upper[: span + 1])
     mcse = float(middle[-1] - middle[0]) / span * math.sqrt(used) / 2 if span else math.nan
-    return Figure(float(middle[span // 2] + middle[(span + 1) // 2]) / 2, mcse, used)
+    return Statistic(float(middle[span // 2] + middle[(span + 1) // 2]) / 2, mcse, used)

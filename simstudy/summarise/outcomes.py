@@ -1,120 +1,247 @@
-"""A cell's rows, sorted into what each estimator gave for each metric."""
+"""A cell's rows, sorted into what each estimator gave for each estimand and metric."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
-from simstudy.config.study import FIELDS
-from simstudy.store.manifest import Manifest
-from simstudy.store.rows import CellRows, Column, Floats, Rows
+from simstudy.config.study import BAND_FIELDS, FIELDS
+from simstudy.plan.quantities import Quantity
+from simstudy.store.manifest import CellRecord, Manifest, truth_column
+from simstudy.store.rows import CellRows, Column, EstimatorRows, Floats, chunks
 from simstudy.summarise.moments import Derived
 
 ESTIMATE = "estimate"
+BAND = "band"
+# The distance from a curve to itself may be a rounding error.
+ZERO = 1e-12
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One estimator's results for one metric of one cell. What it did not give is None."""
+    """One estimator's columns for one estimand and metric of one cell. What it did not give is None."""
 
     attempted: int
     failures: int
-    truth: float | None
-    value: Column | None
-    returned: bool = False
-    """Whether these are the fields that the estimator returned, and not a metric of its result."""
+    truth: float | Column | None = None
+    value: Column | None = None
+    source: Literal["fields", "metric", "extra"] = "metric"
     se: Column | None = None
     interval: tuple[Column, Column] | None = None
     rejections: Column | None = None
+    averaged: Mapping[str, Column] = field(default_factory=dict)
+    """Further measures, each the mean of its column."""
 
     @property
     def failure_rate(self) -> float:
         return self.failures / self.attempted if self.attempted else np.nan
 
-    def coverage(self, point: float | None) -> Column | None:
-        """1 where the interval holds `point`, 0 where it misses."""
-        if self.interval is None or point is None:
+    @property
+    def errors(self) -> Column | None:
+        """Each value minus its truth."""
+        if self.value is None or self.truth is None:
             return None
-        return Derived(lambda low, high: _flags((low <= point) & (point <= high), low, high), *self.interval)
+        return Derived(np.subtract, self.value, self.true_values)
+
+    @property
+    def spread(self) -> Column | None:
+        """The values whose SD is reported: the errors if the truth varies."""
+        return self.value if isinstance(self.truth, float | None) else self.errors
+
+    def squared_errors(self) -> Column | None:
+        return None if (errors := self.errors) is None else Derived(np.square, errors)
+
+    def coverage(self) -> Column | None:
+        """1 where the interval holds the truth, 0 where it misses."""
+        if self.interval is None or self.truth is None:
+            return None
+
+        def holds(low: Floats, high: Floats, truth: Floats) -> Floats:
+            return _flags((low <= truth) & (truth <= high), low, high, truth)
+
+        return Derived(holds, *self.interval, self.true_values)
 
     def widths(self) -> Column | None:
         return None if self.interval is None else Derived(lambda low, high: high - low, *self.interval)
 
-    def squared_errors(self) -> Column | None:
-        truth = self.truth
-        if self.value is None or truth is None:
-            return None
-        return Derived(lambda value: np.square(value - truth), self.value)
+    @property
+    def true_values(self) -> Column:
+        return (
+            np.broadcast_to(np.nan if self.truth is None else self.truth, self.attempted)
+            if isinstance(self.truth, float | None)
+            else self.truth
+        )
+
+
+class Contest(NamedTuple):
+    """The estimators that can be compared on one estimand and metric."""
+
+    estimand: str | None
+    """None for a lone estimand, and for a value of the whole fit."""
+    metric: str
+    outcomes: dict[str, Outcome]
 
 
 def loss_metrics(manifest: Manifest) -> frozenset[str]:
-    """The metrics whose true value is 0 in every cell."""
+    """The metrics that are judged by their mean: those with a direction, or whose true value is always 0."""
     truths = [by_metric for cell in manifest.cells for by_metric in cell.truths.values()]
-    return frozenset(
+    varies = any(cell.truth_varies for cell in manifest.cells)
+    return frozenset(manifest.better) | {
         metric
         for metric in manifest.metrics
-        if metric not in manifest.estimands.values()
-        and any(metric in by_metric for by_metric in truths)
-        # The distance from a curve to itself may be a rounding error.
-        and all(abs(by_metric.get(metric, 0)) < 1e-12 for by_metric in truths)
-    )
+        if metric not in (*manifest.estimands.values(), *manifest.varying_metrics)
+        and (varies or any(metric in by_metric for by_metric in truths))
+        and all(abs(by_metric.get(metric, 0)) < ZERO for by_metric in truths)
+    }
 
 
-def outcomes(cell: CellRows, manifest: Manifest) -> dict[str, dict[str, Outcome]]:
-    """By metric, then by estimator. Every estimator is under at least one metric."""
-    found: dict[str, dict[str, Outcome]] = {metric: {} for metric in manifest.metrics}
-    for estimator, rows in cell.estimators.items():
-        attempted, failures = len(rows.failed), int(np.count_nonzero(rows.failed))
-        estimand = manifest.estimands.get(estimator)
-        values = rows.values or _stand_ins(rows, estimand, cell, manifest)
-        for metric in manifest.metrics:
-            if metric in values:
-                found[metric][estimator] = Outcome(attempted, failures, _truth(cell, metric), values[metric])
-        if not values or not values.keys().isdisjoint(FIELDS):
-            interval = _interval(values, manifest.level)
-            found.setdefault(estimand or ESTIMATE, {})[estimator] = Outcome(
-                attempted,
-                failures,
-                _truth(cell, estimand if estimand in cell.truths else ESTIMATE),
-                values.get(ESTIMATE),
-                returned=True,
-                se=values.get("se"),
-                interval=interval,
-                rejections=_rejections(values.get("p_value"), interval, manifest),
+def contests(cell: CellRows, manifest: Manifest) -> list[Contest]:
+    """Values of the whole fit come first and extras last. Every estimator is in at least one contest."""
+    record = manifest.cells[cell.cell]
+    whole = _merged(cell.estimands, np.logical_and)
+    found: dict[tuple[str | None, str], dict[str, Outcome]] = {}
+    outcomes = [*_metrics(whole, None, manifest.fit_metrics, record, manifest)]
+    for part in record.quantity.parts:
+        outcomes += _of_part(part, cell.estimands[part.span], record, manifest)
+    listed = {estimator for _, _, estimator, _ in outcomes}
+    for estimator, rows in whole.items():
+        if estimator not in listed:
+            outcomes.append((None, manifest.estimands.get(estimator, ESTIMATE), estimator, _outcome(rows)))
+        extras = (name for name in manifest.extras if name in rows.values)
+        outcomes += [
+            (None, name, estimator, _outcome(rows, value=rows.values[name], source="extra"))
+            for name in extras
+        ]
+    for estimand, metric, estimator, outcome in outcomes:
+        found.setdefault((estimand, metric), {})[estimator] = outcome
+    return [Contest(*key, {name: own[name] for name in whole if name in own}) for key, own in found.items()]
+
+
+_Found = tuple[str | None, str, str, Outcome]
+
+
+def _of_part(
+    part: Quantity, estimands: Sequence[dict[str, EstimatorRows]], record: CellRecord, manifest: Manifest
+) -> Iterator[_Found]:
+    merged = _merged(estimands, np.logical_or)
+    metrics = [name for name in manifest.metrics if name not in manifest.fit_metrics]
+    yield from _metrics(merged, part.name, metrics, record, manifest)
+    for estimator, rows in merged.items():
+        metric = manifest.estimands.get(estimator, ESTIMATE)
+        coverages = []
+        for estimand, own in zip(part.estimands, estimands, strict=True):
+            if outcome := _fields(own[estimator], record.truths.get(estimand, {}), estimator, manifest):
+                yield estimand, metric, estimator, outcome
+                coverages += [covered] if (covered := outcome.coverage()) is not None else []
+        if part.kind == "vector" and coverages:
+            yield (
+                part.name,
+                metric,
+                estimator,
+                _outcome(rows, averaged={"joint_coverage": _all_hold(coverages, rows)}),
             )
-    return {metric: by_estimator for metric, by_estimator in found.items() if by_estimator}
+        if band := {
+            name.removeprefix("band_"): rows.values[name] for name in BAND_FIELDS if name in rows.values
+        }:
+            yield part.name, BAND, estimator, _outcome(rows, averaged=band)
 
 
-def _truth(cell: CellRows, metric: str) -> float | None:
-    truth = cell.truths.get(metric)
-    return truth if truth is not None and np.isfinite(truth) else None
+def _merged(estimands: Sequence[dict[str, EstimatorRows]], combine: np.ufunc) -> dict[str, EstimatorRows]:
+    """What belongs to several estimands stands on each one's rows, so the first one's serve."""
+    return {
+        name: replace(rows, failed=functools.reduce(combine, (each[name].failed for each in estimands)))
+        for name, rows in estimands[0].items()
+    }
 
 
-def _stand_ins(rows: Rows, estimand: str | None, cell: CellRows, manifest: Manifest) -> dict[str, Column]:
-    """Empty columns for an estimator that never succeeded, so that it stays in sight beside the others."""
-    names = [] if estimand else list(manifest.metrics)
-    if not names or ESTIMATE in cell.truths:
-        names += manifest.fields
-    return dict.fromkeys(names, np.broadcast_to(np.nan, len(rows.failed)))
+def _outcome(rows: EstimatorRows, **columns: object) -> Outcome:
+    return Outcome(len(rows.failed), int(np.count_nonzero(rows.failed)), **columns)  # type: ignore[arg-type]
+
+
+def _empty(rows: EstimatorRows) -> Column:
+    """A column for an estimator that never succeeded, so that it stays in sight beside the others."""
+    return np.broadcast_to(np.nan, len(rows.failed))
+
+
+def _metrics(
+    estimators: dict[str, EstimatorRows],
+    estimand: str | None,
+    metrics: list[str],
+    record: CellRecord,
+    manifest: Manifest,
+) -> Iterator[_Found]:
+    for metric in metrics:
+        for estimator, rows in estimators.items():
+            truth = rows.values.get(
+                truth_column(metric), _finite(record.truths.get(estimand, {}).get(metric))
+            )
+            if metric in rows.values:
+                yield estimand, metric, estimator, _outcome(rows, truth=truth, value=rows.values[metric])
+            elif estimator not in manifest.estimands and rows.failed.all():
+                yield estimand, metric, estimator, _outcome(rows, truth=truth, value=_empty(rows))
+
+
+def _fields(
+    rows: EstimatorRows, truths: dict[str, float], estimator: str, manifest: Manifest
+) -> Outcome | None:
+    values = {name: rows.values[name] for name in FIELDS if name in rows.values}
+    estimand = manifest.estimands.get(estimator)
+    truth = rows.values.get("truth", _finite(truths.get(estimand or ESTIMATE, truths.get(ESTIMATE))))
+    if not values:
+        if not rows.failed.all() or (manifest.metrics and not estimand and truth is None):
+            return None
+        values = {name: _empty(rows) for name in FIELDS if name in manifest.fields}
+    interval = _interval(values, manifest.level)
+    rejections = _rejections(values.get("p_value"), interval, manifest)
+    columns = {
+        "value": values.get(ESTIMATE),
+        "se": values.get("se"),
+        "interval": interval,
+        "rejections": rejections,
+    }
+    return _outcome(rows, truth=truth, source="fields", **columns)
+
+
+def _finite(truth: float | None) -> float | None:
+    return float(truth) if truth is not None and np.isfinite(truth) else None
+
+
+def _all_hold(coverages: list[Column], rows: EstimatorRows) -> Column:
+    """1 where every interval that a fit gave held its truth."""
+    joint = np.full(len(rows.failed), np.nan)
+    for covered in coverages:
+        for part in chunks(len(joint)):
+            np.fmin(joint[part], covered[part], out=joint[part])
+    joint[rows.failed] = np.nan
+    return joint
 
 
 def _interval(values: Mapping[str, Column], level: float) -> tuple[Column, Column] | None:
-    """The estimator's own interval, which may be one-sided, or else Wald's."""
+    """The estimator's own interval, which may be one-sided; or else Student's if it gave `df`, or Wald's."""
     given = values.get("lower", values.get("upper"))
     if given is not None:
-        unbounded = len(given)
         return (
-            values.get("lower", np.broadcast_to(-np.inf, unbounded)),
-            values.get("upper", np.broadcast_to(np.inf, unbounded)),
+            values.get("lower", np.broadcast_to(-np.inf, len(given))),
+            values.get("upper", np.broadcast_to(np.inf, len(given))),
         )
     if ESTIMATE not in values or "se" not in values:
         return None
     z = NormalDist().inv_cdf((1 + level) / 2)
-    return (
-        Derived(lambda estimate, se: estimate - z * se, values[ESTIMATE], values["se"]),
-        Derived(lambda estimate, se: estimate + z * se, values[ESTIMATE], values["se"]),
-    )
+
+    def margins(se: Floats, df: Floats | None = None) -> Floats:
+        if df is None:
+            return z * se
+        distinct, inverse = np.unique(df, return_inverse=True)
+        return np.where(np.isfinite(distinct), stdtrit(distinct, (1 + level) / 2), z)[inverse] * se
+
+    margin: Column = Derived(margins, *(values[name] for name in ("se", "df") if name in values))
+    if "df" in values and isinstance(values["df"], np.ndarray):
+        margin = margin[:]  # Student's quantiles are slow, and every measure of the interval needs them
+    return Derived(np.subtract, values[ESTIMATE], margin), Derived(np.add, values[ESTIMATE], margin)
 
 
 def _rejections(
@@ -123,12 +250,13 @@ def _rejections(
     """1 where p ≤ 1 − level or, without a p-value, where the interval excludes the null value."""
     if p_values is not None:
         alpha = round(1 - manifest.level, 15)  # 1 − 0.9 falls short of 0.1
-        return Derived(lambda p: _flags(p <= alpha, p, p), p_values)
+        return Derived(lambda p: _flags(p <= alpha, p), p_values)
     if interval is None:
         return None
-    null = manifest.null_value
+    null = manifest.null_value_of(None)
     return Derived(lambda low, high: _flags((null < low) | (high < null), low, high), *interval)
 
 
-def _flags(condition: np.ndarray, first: Floats, second: Floats) -> Floats:
-    return np.where(np.isnan(first) | np.isnan(second), np.nan, condition)
+def _flags(condition: np.ndarray, *inputs: Floats) -> Floats:
+    """The condition as 0 and 1, with NaN where an input is missing."""
+    return np.where(functools.reduce(np.logical_or, map(np.isnan, inputs)), np.nan, condition)

@@ -1,50 +1,61 @@
 """Whether a cell has run long enough for the study's target precision."""
 
 import math
+from collections.abc import Container, Iterator
 
 import numpy as np
 
+from simstudy.plan.build import PRECISION_MEASURES
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows, Column, chunks
 from simstudy.summarise.moments import moments, tally
-from simstudy.summarise.outcomes import ESTIMATE, Outcome, outcomes
+from simstudy.summarise.outcomes import ESTIMATE, Outcome, contests
 
 # With fewer successes than this, a small SD may be luck.
 FEW = 10
 
 
-def is_precise(rows: CellRows, manifest: Manifest) -> bool:
+def is_precise(rows: CellRows, manifest: Manifest, excused: Container[str] = ()) -> bool:
     """Whether every mean, coverage and rejection rate that has a target has an MCSE below it."""
     with np.errstate(all="ignore"):
         return all(
-            _largest_mcse(outcome) < target
-            for metric, by_estimator in outcomes(rows, manifest).items()
-            for outcome in by_estimator.values()
-            if (target := _target(manifest.precision, metric, outcome)) < math.inf
+            mcse < target
+            for contest in contests(rows, manifest)
+            for estimator, outcome in contest.outcomes.items()
+            if estimator not in excused
+            for measure, mcse in _mcses(outcome)
+            if (target := _target(manifest.precision, contest.metric, measure, outcome)) is not None
         )
 
 
-def _target(precision: float | dict[str, float] | None, metric: str, outcome: Outcome) -> float:
+def _target(
+    precision: float | dict[str, float] | None, metric: str, measure: str, outcome: Outcome
+) -> float | None:
+    """An extra has its own scale, so it has a target only if it is named."""
     if not isinstance(precision, dict):
-        return math.inf if precision is None else precision
-    names = (metric, ESTIMATE) if outcome.returned else (metric,)
-    return min(precision.get(name, math.inf) for name in names)
+        return None if outcome.source == "extra" else precision
+    names = [metric]
+    if outcome.source != "extra":
+        names += PRECISION_MEASURES if measure == "failure_rate" else [measure]
+    if outcome.source == "fields":
+        names += [ESTIMATE, "bias"] if measure == "mean" else [ESTIMATE]
+    return min((precision[name] for name in names if name in precision), default=None)
 
 
-def _largest_mcse(outcome: Outcome) -> float:
+def _mcses(outcome: Outcome) -> Iterator[tuple[str, float]]:
     successes = outcome.attempted - outcome.failures
-    errors = [share_mcse(outcome.failures, outcome.attempted) if successes < FEW else 0.0]
+    if successes < FEW:
+        unknown = successes < 2 and not outcome.failures
+        yield "failure_rate", math.inf if unknown else share_mcse(outcome.failures, outcome.attempted)
     if successes < 2:
-        # It has no mean to pin down: all there is to learn is how often it fails.
-        return errors[0] if outcome.failures else math.inf
-    if outcome.value is not None:
-        errors.append(moments(outcome.value).mcse)
-        if _is_binary(outcome.value):
-            errors.append(share_mcse(*tally(outcome.value)))
-    for flags in (outcome.coverage(outcome.truth), outcome.rejections):
-        if flags is not None:
-            errors.append(share_mcse(*tally(flags)))
-    return float(np.max(errors))  # unlike max(), it keeps a NaN, which is below no target
+        return  # it has no mean to pin down: all there is to learn is how often it fails
+    columns = {"mean": outcome.spread, "coverage": outcome.coverage(), "rejection": outcome.rejections}
+    for measure, column in (columns | dict(outcome.averaged)).items():
+        if column is not None and measure in PRECISION_MEASURES:
+            if measure == "mean" or not _is_binary(column):
+                yield measure, moments(column).mcse
+            if _is_binary(column):
+                yield measure, share_mcse(*tally(column))
 
 
 def share_mcse(hits: int, used: int) -> float:

@@ -6,12 +6,13 @@ ahead in those comparisons too.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.store.rows import Column, Floats, chunks
-from simstudy.summarise.moments import Figure
+from simstudy.summarise.moments import Derived, Statistic
 from simstudy.summarise.outcomes import Outcome
 from simstudy.summarise.paired import interval, mean_difference, rmse_difference
 
@@ -30,26 +31,31 @@ class Gap(NamedTuple):
 
     estimator: str
     versus: str
-    difference: Figure
+    difference: Statistic
     lower: float
     upper: float
 
 
 def rank(
-    outcomes: dict[str, Outcome], figures: dict[str, Figure], *, is_loss: bool
+    outcomes: dict[str, Outcome], statistics: dict[str, Statistic], *, is_loss: bool, higher: bool = False
 ) -> tuple[list[Place], list[Gap]]:
-    """Rank the estimators in `figures`, which holds each one's mean loss, or else its RMSE."""
+    """Rank the estimators in `statistics`, which holds each one's mean loss, or else its RMSE.
+
+    With `higher`, the highest mean is best, and a difference from the leader is negative.
+    """
     losses = {
         name: loss
-        for name in figures
+        for name in statistics
         if (loss := outcomes[name].value if is_loss else outcomes[name].squared_errors()) is not None
     }
-    totals = dict(zip(losses, _penalised_totals(list(losses.values())).tolist(), strict=True))
-    ranks = _ranks(totals, {name: figure.used for name, figure in figures.items()})
+    sign = -1.0 if higher else 1.0
+    signed = [Derived(lambda part: sign * part, loss) for loss in losses.values()]
+    totals = dict(zip(losses, _penalised_totals(signed).tolist(), strict=True))
+    ranks = _ranks(totals, {name: statistic.used for name, statistic in statistics.items()})
     leader = min(ranks, key=ranks.__getitem__)
 
     # The data chose the leader, so the intervals must hold for every pair that it might have been in.
-    pairs = max(1, math.comb(sum(figure.used > 0 for figure in figures.values()), 2))
+    pairs = max(1, math.comb(sum(statistic.used > 0 for statistic in statistics.values()), 2))
     subtract = mean_difference if is_loss else rmse_difference
     gaps = []
     for name, loss in losses.items():
@@ -57,12 +63,12 @@ def rank(
             difference = subtract(loss, losses[leader])
             gaps.append(Gap(name, leader, difference, *interval(difference, comparisons=pairs)))
 
-    rounding = ROUNDING * abs(figures[leader].value)
-    beaten = any(gap.difference.used > 1 and gap.difference.value < -rounding for gap in gaps)
-    worse = {gap.estimator for gap in gaps if gap.lower > rounding}
+    rounding = ROUNDING * abs(statistics[leader].value)
+    beaten = any(gap.difference.used > 1 and sign * gap.difference.value < -rounding for gap in gaps)
+    worse = {gap.estimator for gap in gaps if (-gap.upper if higher else gap.lower) > rounding}
     places = []
     for name, position in ranks.items():
-        if name in worse or not figures[name].used:
+        if name in worse or not statistics[name].used:
             standing = "worse"
         else:
             standing = "best" if position == 1 and not beaten else "tied"
@@ -70,7 +76,7 @@ def rank(
     return places, gaps
 
 
-def _penalised_totals(losses: list[Column]) -> Floats:
+def _penalised_totals(losses: Sequence[Column]) -> Floats:
     totals = np.zeros(len(losses))
     for part in chunks(len(losses[0])):
         block = np.array([loss[part] for loss in losses])

@@ -10,10 +10,11 @@ import pandas as pd
 
 from simstudy.config.study import Entry
 from simstudy.errors import DataError, FolderError, suggest
+from simstudy.store.files import replacing
 from simstudy.store.reader import StoredRun
 from simstudy.summarise.digits import percent, with_mcse
 from simstudy.summarise.frames import Summaries, compare_cells, key_columns, summarise_cells
-from simstudy.summarise.write import PARQUET_FILES
+from simstudy.summarise.spreadsheet import write_csv
 
 _SHOWN_ROWS = 40
 
@@ -68,7 +69,7 @@ class Results:
 
     def _table(self, name: str) -> pd.DataFrame:
         try:
-            return self.run.table(PARQUET_FILES[name]).to_pandas()
+            return self.run.table(f"{name}.parquet").to_pandas()
         except FolderError:
             return getattr(self._computed, name)
 
@@ -94,6 +95,17 @@ class Results:
             shown.setdefault(texts, {})[estimator] = with_mcse(value, mcse) + failures
         index = pd.MultiIndex.from_tuples(shown, names=[*keys, "measure"])
         return pd.DataFrame(list(shown.values()), index=index, columns=manifest.estimators).fillna("")
+
+
+def write_summary(run: StoredRun) -> list[Path]:
+    """Summarise and rank every cell in one pass over the stored rows. Returns the files written."""
+    summaries = summarise_cells(run.cells(), run.manifest)
+    paths = [write_csv(summaries.summary, run.folder / "summary.csv")]
+    for name, frame in vars(summaries).items():
+        paths.append(run.folder / f"{name}.parquet")
+        with replacing(paths[-1]) as temporary:
+            temporary.write_bytes(frame.to_parquet(index=False))
+    return paths
 
 
 def label_rows(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple]:
@@ -122,4 +134,6 @@ def leading_measures(available: set[str]) -> list[str]:
     """Of one metric's measures, those that sum it up."""
     accuracy = ["bias", "rmse"] if "rmse" in available else ["mean"]
     inference = ["coverage"] if "coverage" in available else ["rejection"]
-    return [measure for measure in accuracy + inference if measure in available] or ["failure_rate"]
+    return [measure for measure in [*accuracy, *inference, "joint_coverage"] if measure in available] or [
+        "failure_rate"
+    ]

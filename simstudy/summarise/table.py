@@ -7,7 +7,7 @@ import pandas as pd
 
 from simstudy.errors import DataError, suggest
 from simstudy.store.manifest import CellRecord, Manifest
-from simstudy.store.rows import CellRows, Floats, Rows
+from simstudy.store.rows import CellRows, EstimatorRows, Floats
 from simstudy.summarise import table_checks as checks
 from simstudy.summarise.frames import summarise_cells
 from simstudy.summarise.outcomes import ESTIMATE
@@ -49,7 +49,7 @@ def summarize(
     manifest = Manifest(
         name="table",
         # A cell's position stands in for its labels, which may be of any type, until the end.
-        cells=[CellRecord({"scenario": cell}, 0, {"": known}) for cell, known in enumerate(truths)],
+        cells=[CellRecord({"scenario": cell}, 0, {None: known}) for cell, known in enumerate(truths)],
         parameters=[],
         sizes=[],
         estimators=estimators,
@@ -59,8 +59,8 @@ def summarize(
         null_value=float(null_value),
         reference=None if reference is None else str(reference),
     )
-    table = _Table(frame, columns)
-    rows = (CellRows(cell, "", truths[cell], table.aligned(part)) for cell, part in enumerate(cells))
+    table = _FrameColumns(frame, columns)
+    rows = (CellRows(cell, [table.aligned(part)]) for cell, part in enumerate(cells))
     summary = summarise_cells(rows, manifest).summary
     first_rows = np.array([0 if isinstance(part, slice) else part[0] for part in cells])
     labels = frame[groups].take(first_rows[summary.pop("scenario")]).reset_index(drop=True)
@@ -94,7 +94,7 @@ def _truths(frame: pd.DataFrame, truth: float | str | None, cells: Sequence[Posi
     return truths
 
 
-class _Table:
+class _FrameColumns:
     """The frame as arrays, from which each cell's rows are lined up by replication."""
 
     def __init__(self, frame: pd.DataFrame, columns: dict[str, Floats]) -> None:
@@ -103,7 +103,7 @@ class _Table:
         self.replications, _ = _codes(frame["replication"])
         self.failed = checks.has_reason(frame)
 
-    def aligned(self, part: Positions) -> dict[str, Rows]:
+    def aligned(self, part: Positions) -> dict[str, EstimatorRows]:
         estimators, replications = self.estimators[part], self.replications[part]
         if not isinstance(part, slice):
             replications, _ = pd.factorize(replications, sort=True)
@@ -128,7 +128,7 @@ class _Table:
                     failed |= ~np.isfinite(lined_up) if name == ESTIMATE else np.isnan(lined_up)
             for lined_up in values.values():
                 lined_up[failed] = np.nan
-            by_estimator[str(self.names[code])] = Rows(values, failed | (not values))
+            by_estimator[str(self.names[code])] = EstimatorRows(values, failed | (not values))
         return by_estimator
 
 

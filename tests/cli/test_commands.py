@@ -88,7 +88,7 @@ def test_the_stored_config_runs_the_same_study(workspace):
 def test_report_makes_its_files_from_the_rows_alone(workspace):
     workspace.run()
     summary = Path("out/summary.csv").read_text()
-    for path in [Path("mine.py"), Path("out/summary.csv"), *Path("out/work").iterdir()]:
+    for path in [Path("mine.py"), Path("out/summary.csv"), *Path("out/work").glob("*/*")]:
         path.unlink()
     assert main(["report", "out"]) == 0
     assert Path("out/summary.csv").read_text() == summary
@@ -104,3 +104,12 @@ def test_a_sweep_outside_the_papers_design_keeps_its_claims_out_of_the_terminal(
     assert main(["run", "sizes=7", "estimators=EE2", "replications=5", "report=false", "output=out"]) == 0
     assert "not tested" not in capsys.readouterr().out
     assert set(pd.read_csv("out/claims.csv")["verdict"]) == {"not tested"}
+
+
+def test_a_replay_is_refused_if_the_scenario_now_draws_other_data(workspace):
+    rows = workspace.rows()
+    workspace.edit("return rng.normal(self.shift, 1, n)", "return self.shift + rng.standard_normal(n)")
+    assert simstudy.replay("out", estimator="mean", replication=3).values == {"estimate": rows["estimate"][3]}
+    workspace.edit("self.shift + rng", "1 + rng")
+    with pytest.raises(ConfigError, match="can no longer be drawn"):
+        simstudy.replay("out", estimator="mean", replication=3)

@@ -47,8 +47,11 @@ def split(rows, name):
         (lambda: {"p_value": 2}, "outside [0, 1]"),
         (lambda: {"lower": 1, "upper": 0}, "below its lower"),
         (lambda: {"error": "no luck"}, "no luck"),
-        (lambda: np.sqrt, "no metric"),
+        (lambda: np.sqrt, "give the scenario a `grid`"),
+        (lambda: {"estimate": 1, "se": 1, "df": 0}, "df that is not positive"),
+        (lambda: {"estimate": 1, "extra": 2}, "not a dict"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_result_fails_its_own_row(workspace, bad, reason):
     rows, heads = split(

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from simstudy.plan import origins
+from simstudy.plan import code_versions
 from simstudy.plan.fingerprint import fingerprint
 from simstudy.plan.loading import import_target, users_code
 
@@ -111,7 +111,7 @@ def before(workspace):
     for name, text in FILES.items():
         workspace.write(name, text)
     found = current(workspace)
-    assert found.doubt is None
+    assert found.uncacheable_reason is None
     return found.digest
 
 
@@ -145,7 +145,7 @@ def test_it_is_the_same_in_another_process(workspace, before):
 def test_what_cannot_be_seen_is_never_the_same_twice(workspace, source):
     workspace.write("opaque.py", source)
     first, second = current(workspace, "opaque.f"), current(workspace, "opaque.f")
-    assert first.doubt
+    assert first.uncacheable_reason
     assert first.digest != second.digest
 
 
@@ -159,5 +159,5 @@ def test_a_name_looked_up_at_run_time_is_covered(workspace):
 def test_a_change_to_the_built_in_methods_is_seen(workspace, monkeypatch):
     workspace.write("wrapper.py", "import estimators\ndef f(x, y): return estimators.ee1(x, y)")
     before = [current(workspace, path).digest for path in ("wrapper.f", "estimators.ee1")]
-    monkeypatch.setattr(origins, "builtins_release", lambda: "another")
+    monkeypatch.setattr(code_versions, "METHODS_VERSION", -1)
     assert not {current(workspace, path).digest for path in ("wrapper.f", "estimators.ee1")} & set(before)

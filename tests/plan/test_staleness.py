@@ -46,7 +46,7 @@ def current(workspace, source=None):
 )
 def test_an_edit_is_seen(workspace, source):
     before = current(workspace, source)
-    assert before.doubt is None
+    assert before.uncacheable_reason is None
     assert current(workspace).digest == before.digest
     assert current(workspace, source.replace("64", "32")).digest != before.digest
 
@@ -73,13 +73,15 @@ def test_an_environment_variable_is_watched(workspace, monkeypatch, read):
 def test_a_file_that_it_reads_is_watched(workspace, file, read):
     workspace.write(file, "1")
     before = current(workspace, f"def f(): return {read}")
-    assert before.doubt is None
+    assert before.uncacheable_reason is None
     workspace.write(file, "2")
     assert current(workspace).digest != before.digest
 
 
 def test_a_file_whose_name_is_computed_is_a_doubt(workspace):
-    assert "cannot be found" in current(workspace, "def f(k): return np.loadtxt(f'w{k}.txt')").doubt
+    assert (
+        "cannot be found" in current(workspace, "def f(k): return np.loadtxt(f'w{k}.txt')").uncacheable_reason
+    )
 
 
 @pytest.mark.parametrize(

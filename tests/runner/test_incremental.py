@@ -45,6 +45,7 @@ def test_the_rows_are_exactly_the_last_design(workspace):
         "n",
         "estimator",
         "replication",
+        "truth",
         "estimate",
         "error",
         "warning",
@@ -80,7 +81,8 @@ def test_an_edited_scenario_or_metric_is_computed_again(workspace, capsys):
 def test_dropping_or_reordering_metrics_costs_nothing_and_drops_their_failures(workspace):
     workspace.add(METRICS)
     both = workspace.rows(metrics=["mine.gap", "mine.fussy"])
-    assert set(both["error"].dropna()) == {"metric fussy: ValueError: too high"}
+    assert both["error"].isna().all()
+    assert set(both["metric_error"].dropna()) == {"metric fussy: ValueError: too high"}
     workspace.calls("mean")
     assert_same_rows(workspace.rows(metrics=["mine.fussy", "mine.gap"])[both.columns], both)
     kept = workspace.rows(metrics=["mine.gap"])

@@ -4,10 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import simstudy
 from simstudy.errors import FolderError
+from simstudy.store.files import file_digest
 from tests.workspace import assert_same_rows
 
 STUDY = {"sizes": [5, 6, 7], "estimators": ["mine.mean", "mine.noisy"]}
@@ -48,15 +50,34 @@ def test_any_one_file_may_be_cut_short_or_lost(workspace):
             path.unlink(missing_ok=True)
 
 
-def test_a_flipped_bit_costs_one_slice(workspace):
+def test_a_flipped_bit_costs_only_its_own_file(workspace):
+    workspace.run(sizes=[5])
+    (first,) = Path("out/work/fits").iterdir()
     before = workspace.rows(**STUDY)
     workspace.calls("mean")
-    (log,) = Path("out/work").iterdir()
-    data = bytearray(log.read_bytes())
-    data[data.index(before["estimate"].to_numpy()[:2].tobytes())] ^= 1
-    log.write_bytes(data)
+    sound = first.read_bytes()
+    for place in (0, len(sound) // 2, len(sound) - 1):
+        for path in Path("out/work/fits").iterdir():
+            if pq.read_table(path).num_rows == 30:
+                data = bytearray(path.read_bytes())
+                data[min(place, len(data) - 1)] ^= 1
+                path.write_bytes(data)
+        assert_same_rows(workspace.rows(**STUDY), before)
+        assert workspace.calls("mean") == 30
+        for path in Path("out/work/fits").iterdir():
+            if file_digest(path) != path.stem:
+                path.unlink()
+
+
+def test_overwritten_rows_are_refused_when_opened_and_repaired_by_a_run(workspace):
+    before = workspace.rows(**STUDY)
+    path = Path("out/replications.parquet")
+    path.write_bytes(path.read_bytes().replace(before["estimate"].to_numpy()[3].tobytes(), bytes(8)))
+    with pytest.raises(FolderError, match="damaged"):
+        _ = simstudy.load("out").replications
+    workspace.calls("mean")
     assert_same_rows(workspace.rows(**STUDY), before)
-    assert workspace.calls("mean") == 30
+    assert workspace.calls("mean") == 0
 
 
 def test_damaged_rows_are_named_when_opened(workspace):

@@ -8,6 +8,7 @@ import pytest
 
 import simstudy
 from simstudy.cli.main import main
+from simstudy.errors import ConfigError
 from simstudy.store.manifest import FORMAT_VERSION
 
 HERE = Path(__file__).parent
@@ -44,7 +45,40 @@ def test_a_report_can_be_written(stored):
 
 def test_running_its_study_again_gives_the_same_rows_and_keeps_its_work(stored):
     before = simstudy.load(stored).replications
-    work = {path: path.read_bytes() for path in (stored / "work").iterdir()}
+    work = {path.name: path.read_bytes() for path in (stored / "work").rglob("*.*")}
     after = simstudy.run(stored / "config.yaml", output=stored, jobs=1, report=False).replications
-    pd.testing.assert_frame_equal(after, before, rtol=1e-6)
-    assert all(path.read_bytes().startswith(data) for path, data in work.items())
+    pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-6)
+    assert work.items() <= {path.name: path.read_bytes() for path in stored.rglob("*.*")}.items()
+
+
+def test_a_run_moves_results_of_format_1_to_a_subfolder_that_opens(tmp_path, capsys):
+    folder = shutil.copytree(HERE / "format1", tmp_path / "stored")
+    assert main(["report", str(folder)]) == 0
+    before = simstudy.load(folder)
+    simstudy.run(
+        scenario="binormal", sizes=5, estimators="EE2", replications=3, output=folder, jobs=1, report=False
+    )
+    assert f"moved to {folder / 'format1'}" in capsys.readouterr().err
+    moved = simstudy.load(folder / "format1")
+    pd.testing.assert_frame_equal(moved.replications, before.replications)
+    pd.testing.assert_frame_equal(moved.summary, before.summary)
+    assert (folder / "format1/report.html").exists()
+    assert len(simstudy.load(folder).replications) == 3
+    replay = simstudy.replay(
+        folder / "format1", {"scenario": "gamma", "n": 20}, estimator="EE1", replication=4
+    )
+    row = before.replications.query(
+        "scenario == 'gamma' and n == 20 and estimator == 'EE1' and replication == 4"
+    )
+    assert replay.values["levy"] == pytest.approx(row["levy"].item())
+
+
+def test_format_1_with_estimands_opens_and_its_plain_scenario_is_not_replayed(workspace):
+    folder = shutil.copytree(HERE / "format1_estimands", workspace.path / "stored")
+    workspace.edit("return self.shift\n", "return {'a': 0, 'b': 1}\n")
+    stored = pd.read_parquet(folder / "summary.parquet")
+    assert main(["report", str(folder)]) == 0
+    pd.testing.assert_frame_equal(simstudy.load(folder).summary, stored, check_dtype=False)
+    workspace.add("def both(x): return {'a': x[0], 'b': x[1]}\ndef gap(estimate, truth): return 0")
+    with pytest.raises(ConfigError, match="can no longer be drawn"):
+        simstudy.replay(folder, estimator="both", replication=0)

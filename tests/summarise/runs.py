@@ -8,7 +8,7 @@ import numpy as np
 from simstudy.config.study import FIELDS
 from simstudy.errors import FolderError
 from simstudy.store.manifest import CellRecord, Manifest
-from simstudy.store.rows import CellRows, Rows
+from simstudy.store.rows import CellRows, EstimatorRows
 from simstudy.summarise.results import Results
 
 
@@ -35,7 +35,7 @@ def rows_of(given):
     columns = given if isinstance(given, dict) else {"loss": given}
     columns = {name: np.asarray(values, dtype=float) for name, values in columns.items()}
     failed = np.isnan(next(iter(columns.values())))
-    return Rows({} if failed.all() else columns, failed)
+    return EstimatorRows({} if failed.all() else columns, failed)
 
 
 def results_of(*cells, truths=None, labels=None, folder=Path("nowhere"), **settings):
@@ -43,15 +43,15 @@ def results_of(*cells, truths=None, labels=None, folder=Path("nowhere"), **setti
     truths = {"loss": 0.0} if truths is None else truths
     labels = labels or [{"scenario": "made_up", "n": 10 * (cell + 1)} for cell in range(len(cells))]
     rows = [
-        CellRows(position, "", truths, {name: rows_of(given) for name, given in cell.items()})
+        CellRows(position, [{name: rows_of(given) for name, given in cell.items()}])
         for position, cell in enumerate(cells)
     ]
-    filled = dict.fromkeys(name for cell in rows for own in cell.estimators.values() for name in own.values)
+    filled = dict.fromkeys(name for cell in rows for own in cell.estimands[0].values() for name in own.values)
     columns = dict.fromkeys(name for cell in labels for name in cell)
     manifest = Manifest(
         name="study",
         cells=[
-            CellRecord(own, len(next(iter(cell.estimators.values())).failed), {"": truths})
+            CellRecord(own, len(next(iter(cell.estimands[0].values())).failed), {None: truths})
             for own, cell in zip(labels, rows, strict=True)
         ],
         parameters=[name for name in columns if name not in ("scenario", "m", "n")],

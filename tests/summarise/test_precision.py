@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -12,7 +10,7 @@ NAN = np.nan
 
 def precise(cell, precision, **settings):
     run = results_of(cell, precision=precision, **settings).run
-    return is_precise(run.rows[0], replace(run.manifest, cells=[]))
+    return is_precise(run.rows[0], run.manifest)
 
 
 def test_the_noisiest_mean_decides():

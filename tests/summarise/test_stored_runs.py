@@ -101,8 +101,8 @@ def test_a_cell_that_is_read_in_slices_gives_the_same_figures(tmp_path, monkeypa
     settings = {"scenario": Shifted([0, 1]), "estimators": [average, fussy], "reference": "average"}
     whole = run(tmp_path / "whole", **settings)
     gaps = whole.compare("fussy", "average")
-    monkeypatch.setattr("simstudy.store.reader.MOST_VALUES_IN_MEMORY", 0)
-    monkeypatch.setattr("simstudy.store.row_writer.GROUP_ROWS", 300)
+    monkeypatch.setattr("simstudy.store.rows.MOST_VALUES_IN_MEMORY", 0)
+    monkeypatch.setattr("simstudy.store.assembly.TABLE_ROWS", 300)
     sliced = run(tmp_path / "sliced", **settings)
     for name in ("summary", "ranking", "differences"):
         pd.testing.assert_frame_equal(getattr(sliced, name), getattr(whole, name), check_exact=True)

@@ -36,7 +36,11 @@ def _failures(results: Results) -> Iterator[str]:
     worst = rates.sort_values("value", ascending=False, kind="stable").drop_duplicates("estimator")
     for first in worst.head(MOST_NAMED).to_dict("records"):
         name = first["estimator"]
-        options = {"metric": first["metric"], "estimand": first.get("estimand"), "estimators": [name]}
+        estimand = first["estimand"] if isinstance(first.get("estimand"), str) else None
+        options = {"metric": first["metric"], "estimand": estimand, "estimators": [name]}
+        own = summary[(summary["measure"] == "failure_rate") & (summary["estimator"] == name)]
+        if estimand is not None and own.groupby("estimand")["value"].max().nunique() > 1:
+            name = f"{name}, for {estimand},"
         view = select(results, measure="failure_rate", **options)
         rate = np.nan_to_num(view.value[:, 0])
         if (rate == 1).all():

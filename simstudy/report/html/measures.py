@@ -10,11 +10,12 @@ from simstudy.report.html.wording import MOST_NAMED, Mask, at, figure, in_cells,
 from simstudy.report.plots import axes
 from simstudy.report.plots.view import View
 from simstudy.report.text import percent
+from simstudy.summarise.outcomes import BAND
 
 
 def sentences(view: View) -> Iterator[str]:
     everywhere = np.ones(len(view.cells), dtype=bool)
-    if view.measure == "coverage":
+    if view.measure == "coverage" and view.metric != BAND:
         level = f"{100 * view.manifest.level:.6g}%"
         yield from _departures(
             view, everywhere, f"covers less than {level}", f"covers more than {level}", level
@@ -57,7 +58,7 @@ def _departures(view: View, among: Mask, below: str, above: str, ideal: str) -> 
 
 def _tests(view: View) -> Iterator[str]:
     """Size where the true value is the null value, and power elsewhere."""
-    null, unknown = view.truths == view.manifest.null_value, np.isnan(view.truths)
+    null, unknown = view.truths == view.manifest.null_value_of(view.estimand), np.isnan(view.truths)
     size = f"{100 * (1 - view.manifest.level):.6g}%"
     for among, verb in ((null, "rejects a true null"), (unknown, "rejects")):
         if among.any():

@@ -87,20 +87,22 @@ def _lead(view: View, paired: Gaps, team: list[int], rows: np.ndarray) -> Iterat
     widest = int(np.nanargmax(nearest))
     row, rival = rows[widest], shares[widest].argmin()
     name, share = view.estimators[rival], _share(nearest[widest])
+    direction = "lower" if view.higher_is_better else "higher"
+    share += f" {direction}"
     gap = with_mcse(paired.difference[row, rival], paired.mcse[row, rival])
     if len(rows) == 1:
-        yield f"The nearest rival, {name}, is {share} higher: a paired difference of {gap}."
+        yield f"The nearest rival, {name}, is {share}: a paired difference of {gap}."
     else:
         yield (
-            f"The nearest rival is typically {_share(np.nanmedian(nearest))} higher. The lead is widest"
-            f"{at(view, row)}, where {name} is {share} higher: a paired difference of {gap}."
+            f"The nearest rival is typically {_share(np.nanmedian(nearest))} {direction}. The lead is widest"
+            f"{at(view, row)}, where {name} is {share}: a paired difference of {gap}."
         )
 
 
 def _distances(view: View, paired: Gaps, labels: list[str]) -> Iterator[str]:
     ratios = paired.typical_ratios
     order = [j for j in np.argsort(ratios) if np.isfinite(ratios[j])]
-    if len(order) > 2:
+    if len(order) > 2 and not view.higher_is_better:
         basis = "leader's" if len(view.cells) == 1 else "leader's, on average over the cells"
         items = [f"{labels[j]} {ratios[j]:.3f}" for j in order]
         shown = items if len(items) <= 14 else [*items[:10], "…", *items[-2:]]

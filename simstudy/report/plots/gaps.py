@@ -21,7 +21,7 @@ class Gaps:
     upper: Floats
     leads: NDArray[np.bool_]
     shares: Floats
-    """Each difference over the leader's value, where that is positive."""
+    """How far each lies behind, over the leader's value, where that is positive."""
 
     @property
     def all_alike(self) -> bool:
@@ -52,7 +52,8 @@ def gaps(view: View) -> Gaps:
     ranking = results.ranking
     leaders = ranking[ranking["rank"] == 1].assign(estimator=view.estimators[0])
     best = view.arrays(leaders, "value")[0][:, :1]
-    return Gaps(difference, mcse, lower, upper, leads, difference / np.where(best > 0, best, np.nan))
+    behind = -difference if view.higher_is_better else difference
+    return Gaps(difference, mcse, lower, upper, leads, behind / np.where(best > 0, best, np.nan))
 
 
 def geometric_mean(values: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Selection(TypedDict, total=False):
 @dataclass(frozen=True, eq=False)
 class View:
     results: Results
-    estimand: str
+    estimand: str | None
     metric: str
     measure: str
     cells: list[int]
@@ -72,6 +72,10 @@ class View:
         known = (self.manifest.cells[cell].truths.get(self.estimand, {}) for cell in self.cells)
         return np.array([truths.get(self.metric, truths.get(ESTIMATE, np.nan)) for truths in known], float)
 
+    @property
+    def higher_is_better(self) -> bool:
+        return self.manifest.better.get(self.metric) == "higher"
+
     @cached_property
     def is_ranked(self) -> bool:
         """Whether some cell ranks two estimators with results by this measure."""
@@ -98,7 +102,17 @@ def select(
     where: Mapping[str, Any] | None = None,
 ) -> View:
     manifest, everything = results.run.manifest, quantities(results)
-    estimand = _choose("estimand", estimand, [known for known, _ in everything])
+    if estimand is None:
+        # The first that has what is asked for. A value of the whole fit has no estimand.
+        suitable = (
+            key
+            for key, measures in everything.items()
+            if metric in (None, key[1]) and measure in (None, *measures)
+        )
+        estimand = next(suitable, next(iter(everything)))[0]
+    else:
+        _choose("estimand", str(estimand), [known for known, _ in everything if known is not None])
+        estimand = str(estimand)
     offered = {name: measures for (known, name), measures in everything.items() if known == estimand}
     if metric is None:
         metric = next((name for name, measures in offered.items() if measure in measures), None)
@@ -118,13 +132,14 @@ def select(
     return View(results, estimand, metric, measure, cells, names, value, mcse, used, failure_rate)
 
 
-def quantities(results: Results) -> dict[tuple[str, str], list[str]]:
+def quantities(results: Results) -> dict[tuple[str | None, str], list[str]]:
     """The measures that the summary has for each estimand and metric."""
     named = results.run.manifest.has_estimand_column
     distinct = results.summary[["estimand"] * named + ["metric", "measure"]].drop_duplicates()
-    found: dict[tuple[str, str], list[str]] = {}
+    found: dict[tuple[str | None, str], list[str]] = {}
     for *estimand, metric, measure in distinct.itertuples(index=False):
-        found.setdefault(("".join(estimand), metric), []).append(measure)
+        name = estimand[0] if named and isinstance(estimand[0], str) else None
+        found.setdefault((name, metric), []).append(measure)
     return found
 
 
@@ -156,12 +171,12 @@ def _matching(manifest: Manifest, cells: list[int], where: Mapping[str, Any]) ->
 
 
 def _rows(
-    frame: pd.DataFrame, manifest: Manifest, estimand: str, metric: str, measures: list[str]
+    frame: pd.DataFrame, manifest: Manifest, estimand: str | None, metric: str, measures: list[str]
 ) -> pd.DataFrame:
     """The frame's rows for these measures, with each one's position in the manifest as `_cell`."""
     wanted = (frame["metric"] == metric) & frame["measure"].isin(measures)
     if manifest.has_estimand_column:
-        wanted &= frame["estimand"] == estimand
+        wanted &= frame["estimand"].isna() if estimand is None else frame["estimand"] == estimand
     return frame[wanted].merge(cell_frame(manifest).reset_index(names="_cell"), on=manifest.cell_columns)
 
 

@@ -12,7 +12,7 @@ from simstudy.report.plots.style import COLOURS, Plot, keys, theme
 from simstudy.report.plots.view import Selection, View, select
 from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
-from simstudy.summarise.outcomes import Outcome, outcomes
+from simstudy.summarise.outcomes import Outcome, contests
 from simstudy.summarise.results import Results
 
 _RANKED = 200_000
@@ -33,13 +33,14 @@ def zip_plot(results: Results, **selection: Unpack[Selection]) -> Plot:
     )
     waiting = {view.cells[row]: (row, panels) for row, panels in grid.cells()}
     for cell in results.run.cells():
-        if cell.estimand == view.estimand and cell.cell in waiting:
-            _draw_cell(view, *waiting.pop(cell.cell), outcomes(cell, view.manifest)[view.metric])
+        for estimand, metric, outcomes in contests(cell, view.manifest) if cell.cell in waiting else ():
+            if (estimand, metric) == (view.estimand, view.metric):
+                _draw_cell(view, *waiting.pop(cell.cell), outcomes)
         if not waiting:
             break
     return grid.arrange(
         heading=view.title,
-        x_label="Interval",
+        x_label="Interval less its truth" if view.manifest.cells[view.cells[0]].truth_varies else "Interval",
         y_label="Percentile",
         legend=keys({"covers": {"color": _COVERS, "lw": 5}, "misses": {"color": _MISSES, "lw": 5}}),
         note="Intervals are ordered by how near they come to missing the true value, the vertical line. "
@@ -56,18 +57,26 @@ def ranked_intervals(outcome: Outcome) -> tuple[Floats, Floats]:
     if outcome.interval is None or outcome.truth is None:
         return np.empty(0), np.empty(0)
     lower, upper = (np.asarray(end[:_RANKED]) for end in outcome.interval)
+    if not isinstance(outcome.truth, float):
+        lower, upper = (end - outcome.truth[:_RANKED] for end in (lower, upper))
+    truth = _centre(outcome)
     known = ~(np.isnan(lower) | np.isnan(upper))
     lower, upper = lower[known], upper[known]
     with np.errstate(all="ignore"):
-        beyond = np.maximum(lower - outcome.truth, outcome.truth - upper)
+        beyond = np.maximum(lower - truth, truth - upper)
         width = upper - lower
         nearness = np.where(np.isfinite(width), np.nan_to_num(beyond / width), beyond)
     chosen = np.lexsort([nearness, beyond > 0])[spread(len(lower), _DRAWN)]
     return lower[chosen], upper[chosen]
 
 
+def _centre(outcome: Outcome) -> float:
+    """Where the truth is drawn. If it varies, each interval is drawn less its own truth."""
+    return outcome.truth if isinstance(outcome.truth, float) else 0.0
+
+
 def _draw_cell(view: View, row: int, panels: list[Axes], found: dict[str, Outcome]) -> None:
-    truth = next(outcome.truth for outcome in found.values() if outcome.truth is not None)
+    truth = next(_centre(outcome) for outcome in found.values() if outcome.truth is not None)
     intervals = {name: ranked_intervals(found[name]) for name in view.estimators if name in found}
     ends = np.concatenate([end for interval in intervals.values() for end in interval])
     ends = ends[np.isfinite(ends)]

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from simstudy.report.exhibits import NumberedFigure
-from simstudy.report.table_model import Entry, Table
+from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import measure_name, percent
 from simstudy.roc.exhibits import verdicts
 from simstudy.roc.exhibits.paper_claims import CLAIMS, DESIGN, Cell, Claim, Rate, Ratio
 from simstudy.roc.exhibits.verdicts import Check
 from simstudy.store.manifest import Manifest
 from simstudy.store.reader import StoredRun
-from simstudy.store.rows import Rows
-from simstudy.summarise.moments import Figure
+from simstudy.store.rows import EstimatorRows
+from simstudy.summarise.moments import Statistic
 from simstudy.summarise.results import Results
 
 _METRIC = "levy"
@@ -35,7 +35,12 @@ def figures(results: Results) -> Iterator[NumberedFigure]:
 def tables(results: Results) -> list[Table]:
     frame = claims(results.run)
     rows = [
-        [*map(Entry, (row.id, row.verdict, row.claim, row.measured, f"Test: {row.test}. {row.evidence}"))]
+        [
+            *map(
+                TableEntry,
+                (row.id, row.verdict, row.claim, row.measured, f"Test: {row.test}. {row.evidence}"),
+            )
+        ]
         for row in frame.itertuples()
     ]
     header = ["id", "verdict", "claim", "measured", "evidence"]
@@ -89,20 +94,22 @@ def _lacking(claim: Claim, manifest: Manifest, present: set[Cell]) -> str:
 @np.errstate(all="ignore")
 def _measure(testable: list[Claim], run: StoredRun, cells: dict[int, Cell]) -> dict[str, list[Check]]:
     checks: dict[str, list[Check]] = {claim.id: [] for claim in testable}
-    rates: dict[tuple[Cell, str], Figure] = {}
+    rates: dict[tuple[Cell, str], Statistic] = {}
     for rows in run.cells() if testable else ():
         if (cell := cells.get(rows.cell)) is None:
             continue
-        rates |= {(cell, name): verdicts.failure_rate(own.failed) for name, own in rows.estimators.items()}
+        rates |= {(cell, name): verdicts.failure_rate(own.failed) for name, own in rows.estimands[0].items()}
         for claim in testable:
             limits = [limit for limit in claim.limits if isinstance(limit, Ratio) and limit.cell == cell]
-            checks[claim.id] += [_ratio_check(limit, rows.estimators, rates) for limit in limits]
+            checks[claim.id] += [_ratio_check(limit, rows.estimands[0], rates) for limit in limits]
     for claim in testable:
         checks[claim.id] += [_rate_check(limit, rates) for limit in claim.limits if isinstance(limit, Rate)]
     return checks
 
 
-def _ratio_check(limit: Ratio, rows: dict[str, Rows], rates: dict[tuple[Cell, str], Figure]) -> Check:
+def _ratio_check(
+    limit: Ratio, rows: dict[str, EstimatorRows], rates: dict[tuple[Cell, str], Statistic]
+) -> Check:
     pair = (limit.top, limit.bottom)
     top, bottom = (
         rows[name].values.get(_METRIC, np.broadcast_to(np.nan, len(rows[name].failed))) for name in pair
@@ -114,12 +121,12 @@ def _ratio_check(limit: Ratio, rows: dict[str, Rows], rates: dict[tuple[Cell, st
     return verdicts.ratio_check(subject, top, bottom, limit.measure, limit.low, limit.high)
 
 
-def _rate_check(limit: Rate, rates: dict[tuple[Cell, str], Figure]) -> Check:
+def _rate_check(limit: Rate, rates: dict[tuple[Cell, str], Statistic]) -> Check:
     figure = rates[limit.cell, limit.estimator]
     subject = f"{limit.estimator}'s failure rate at {_where(limit.cell)}"
     if limit.minus:
         other = rates[limit.minus, limit.estimator]  # cells are independent
-        figure = Figure(figure.value - other.value, math.hypot(figure.mcse, other.mcse), figure.used)
+        figure = Statistic(figure.value - other.value, math.hypot(figure.mcse, other.mcse), figure.used)
         subject += f" minus that at {_where(limit.minus)}"
     return verdicts.range_check(subject, figure, limit.low, limit.high)
 

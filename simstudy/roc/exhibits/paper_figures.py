@@ -24,7 +24,7 @@ _WIDTH = 6.3
 
 def paper_figures(results: Results) -> Iterator[NumberedFigure]:
     """Those for which the run has cells: binormal, with σ = 1 and m = n, at whatever sizes."""
-    if ("", _METRIC) not in quantities(results):
+    if (None, _METRIC) not in quantities(results):
         return
     views = {measure: select(results, metric=_METRIC, measure=measure) for measure in _LABELS}
     for number, (mu, measure) in enumerate(product((0, 1, 2), _LABELS), start=1):

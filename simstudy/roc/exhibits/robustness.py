@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from simstudy.report.table_model import Entry, Table
+from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import MISSING, cell_label, measure_name, percent, varying_columns
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
@@ -51,14 +51,14 @@ def worst_ratios(ranking: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
 def _table(metric: str, measure: str, frame: pd.DataFrame, *, in_terminal: bool) -> Table:
     rows = [
         [
-            Entry(row.estimator),
-            Entry(row.where),
-            Entry(
+            TableEntry(row.estimator),
+            TableEntry(row.where),
+            TableEntry(
                 _ratio(row.worst_ratio), note=percent(row.failure_rate_there) * (row.failure_rate_there > 0)
             ),
-            Entry(_ratio(row.median_ratio)),
-            Entry(percent(row.mean_failure_rate)),
-            Entry(percent(row.worst_failure_rate)),
+            TableEntry(_ratio(row.median_ratio)),
+            TableEntry(percent(row.mean_failure_rate)),
+            TableEntry(percent(row.worst_failure_rate)),
         ]
         for row in frame.itertuples()
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from simstudy.report.text import MISSING, with_mcse
 from simstudy.store.rows import Column
 from simstudy.summarise.measures import common, share
-from simstudy.summarise.moments import Derived, Figure, moments
+from simstudy.summarise.moments import Derived, Statistic, moments
 from simstudy.summarise.precision import FEW, share_mcse
 
 PASS, FAIL = 2, -3
@@ -16,7 +16,7 @@ PASS, FAIL = 2, -3
 
 class Check(NamedTuple):
     subject: str
-    figure: Figure
+    figure: Statistic
     margin: float
     """How far inside the nearest limit it lies, in Monte Carlo SEs. Negative is outside, and 0 is unknown."""
 
@@ -28,17 +28,17 @@ def ratio_check(subject: str, top: Column, bottom: Column, measure: str, low: fl
     """
     (above, top_terms), (below, bottom_terms) = _terms(top, bottom, measure), _terms(bottom, top, measure)
 
-    def gap(factor: float) -> Figure:
+    def gap(factor: float) -> Statistic:
         spread = moments(Derived(lambda a, b: a - factor * b, top_terms, bottom_terms))
-        return Figure(above - factor * below, spread.mcse, spread.used)
+        return Statistic(above - factor * below, spread.mcse, spread.used)
 
     if not below > 0:
-        return Check(subject, Figure(math.nan, math.nan, 0), 0.0)
+        return Check(subject, Statistic(math.nan, math.nan, 0), 0.0)
     _, mcse, used = gap(above / below)
     margins = [
         sign * _in_mcses(*gap(limit)[:2]) for limit, sign in ((low, 1), (high, -1)) if math.isfinite(limit)
     ]
-    return Check(subject, Figure(above / below, mcse / below, used), min(margins) if used >= FEW else 0.0)
+    return Check(subject, Statistic(above / below, mcse / below, used), min(margins) if used >= FEW else 0.0)
 
 
 def _terms(values: Column, other: Column, measure: str) -> tuple[float, Column]:
@@ -50,14 +50,14 @@ def _terms(values: Column, other: Column, measure: str) -> tuple[float, Column]:
     return spread.sd, Derived(lambda part: slope * np.square(part - spread.mean), values)
 
 
-def failure_rate(failed: np.ndarray) -> Figure:
+def failure_rate(failed: np.ndarray) -> Statistic:
     """No failures in a few attempts do not show that there are none, so that rate gets an MCSE too."""
     failures = int(np.count_nonzero(failed))
     rate = share(failures, len(failed))
     return rate if rate.mcse else rate._replace(mcse=share_mcse(failures, len(failed)))
 
 
-def range_check(subject: str, figure: Figure, low: float, high: float) -> Check:
+def range_check(subject: str, figure: Statistic, low: float, high: float) -> Check:
     return Check(subject, figure, _in_mcses(min(figure.value - low, high - figure.value), figure.mcse))
 
 

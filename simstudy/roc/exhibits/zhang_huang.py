@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from simstudy.report.table_model import Entry, Table
+from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.results import Results
@@ -38,11 +38,11 @@ def tables(results: Results) -> list[Table]:
         failures = percent(row.failure_rate) * (row.failure_rate > 0)
         rows.append(
             [
-                *map(Entry, (row.estimator, row.metric, f"{row.published_mean:.3f}")),
-                Entry(with_mcse(row.mean, row.mcse), note=failures),
-                *map(Entry, (f"{row.difference_in_mcses:+.1f}", "yes" if row.agrees else "no")),
-                Entry(f"{row.published_sd:.3f}"),
-                Entry(with_mcse(row.sd, row.sd_mcse), note=failures),
+                *map(TableEntry, (row.estimator, row.metric, f"{row.published_mean:.3f}")),
+                TableEntry(with_mcse(row.mean, row.mcse), note=failures),
+                *map(TableEntry, (f"{row.difference_in_mcses:+.1f}", "yes" if row.agrees else "no")),
+                TableEntry(f"{row.published_sd:.3f}"),
+                TableEntry(with_mcse(row.sd, row.sd_mcse), note=failures),
             ]
         )
     title = "Zhang and Huang's Table 2 beside ours"

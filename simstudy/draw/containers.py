@@ -1,0 +1,158 @@
+"""Copying, slicing, stacking and checking a scenario's data: arrays, frames, and containers of them."""
+
+import copy
+import functools
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+IMMUTABLE = {float, int, bool, str, type(None), np.float64, np.int64, np.bool_}
+# The check is on a logarithmic scale above the inverse of this, so that it weighs small and large data alike.
+CHECK_SCALE = 2.0**300
+
+
+def copy_of(value: Any) -> Any:
+    kind = type(value)
+    if kind is np.ndarray and not value.dtype.hasobject:
+        return value.copy()
+    if kind in IMMUTABLE:
+        return value
+    if kind is list and IMMUTABLE.issuperset(map(type, value)):
+        return value.copy()
+    if kind is tuple:
+        return tuple(map(copy_of, value))
+    if kind is dict:
+        return {key: copy_of(item) for key, item in value.items()}
+    return copy.deepcopy(value)
+
+
+def take(block: Any, rows: int | slice | np.ndarray) -> Any:
+    """Some rows of a block, in which every array or list has a leading axis."""
+    if type(block) is tuple:
+        return tuple(take(item, rows) for item in block)
+    if isinstance(block, dict):
+        return {key: take(item, rows) for key, item in block.items()}
+    if isinstance(block, list) and isinstance(rows, np.ndarray):
+        return [block[row] for row in rows]
+    return (
+        getattr(block, "iloc", block)[rows]
+        if hasattr(block, "__len__") and not isinstance(block, str)
+        else block
+    )
+
+
+def has_rows(block: Any, count: int) -> bool:
+    if type(block) is tuple or isinstance(block, dict):
+        return all(has_rows(item, count) for item in (block.values() if isinstance(block, dict) else block))
+    return hasattr(block, "__len__") and len(block) == count
+
+
+def stack(rows: Sequence[Any]) -> Any:
+    """The block of these rows: the inverse of `take`."""
+    first = rows[0]
+    if type(first) is tuple:
+        return tuple(stack(column) for column in zip(*rows, strict=True))
+    if isinstance(first, dict):
+        return {key: stack([row[key] for row in rows]) for key in first}
+    return np.stack([copy_of(row) for row in rows]) if np.asarray(first).dtype.hasobject else np.array(rows)
+
+
+def bytes_in(value: Any) -> int:
+    """Roughly, and the same in every process."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, tuple | list):
+        return sum(map(bytes_in, value)) if len(value) < 100 else len(value) * bytes_in(value[0])
+    if hasattr(value, "shape"):
+        return 8 * int(np.prod(value.shape))
+    return 8 + sum(
+        bytes_in(item) for item in getattr(value, "__dict__", {}).values() if hasattr(item, "shape")
+    )
+
+
+@np.errstate(all="ignore")
+def checks(rows: Any) -> np.ndarray:
+    """For each data set, a number that any real change to it moves, and a change of last bits hardly does.
+
+    `rows` is a list of data sets, or a block. The check is NaN for data that cannot be inspected.
+    """
+    try:
+        return _checks(rows)
+    except RecursionError:
+        return np.full(len(rows), np.nan)
+
+
+def _checks(rows: Any) -> np.ndarray:
+    if type(rows) is tuple or isinstance(rows, dict):
+        return _combined([_checks(column) for column in (rows.values() if isinstance(rows, dict) else rows)])
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
+        return _weighted_sums(rows.reshape(len(rows), -1))
+    if type(rows) is not list:
+        rows = [take(rows, row) for row in range(len(rows))]
+    kinds = set(map(type, rows))
+    if kinds == {tuple} and len(set(map(len, rows))) == 1 and rows[0]:
+        return _checks(tuple(map(list, zip(*rows, strict=True))))
+    if kinds == {dict} and len(set(map(tuple, rows))) == 1 and rows[0]:
+        names = _check_of_object(repr(list(rows[0])))
+        return names + _checks([tuple(row.values()) for row in rows])
+    if (numbers := _as_numbers(rows, kinds)) is not None:
+        return _checks(numbers)
+    if len(rows) > 1:
+        return np.concatenate([_checks([row]) for row in rows])
+    return _check_of_object(rows[0])
+
+
+def _as_numbers(rows: list[Any], kinds: set[type]) -> np.ndarray | None:
+    if not kinds <= {np.ndarray, list, *IMMUTABLE}:
+        return None
+    try:
+        numbers = np.array(rows)
+    except ValueError:  # of several shapes
+        return None
+    return numbers if numbers.dtype.kind in "fiub" else None
+
+
+def _check_of_object(value: Any) -> np.ndarray:
+    if isinstance(value, np.ndarray | np.generic):
+        value = [value.real, value.imag] if value.dtype.kind == "c" else value.tolist()
+    elif hasattr(type(value), "to_numpy"):
+        value = _columns(value)
+    elif isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, tuple | list) and not IMMUTABLE.issuperset(map(type, value)):
+        return _combined([_checks([item]) for item in value])
+    if isinstance(value, tuple | list | bytes | int | float | str | None):
+        return np.array([zlib.crc32(repr(value).encode()) / 2**22])
+    if hasattr(value, "__dict__") and not callable(value):
+        return _check_of_object(vars(value))
+    return np.array([np.nan])
+
+
+def _columns(table: Any) -> list[Any]:
+    """A frame or a Series as its names and arrays."""
+    names, values = [*map(str, getattr(table, "columns", ()))], table.to_numpy()
+    if values.dtype.hasobject and len(set(names)) == len(names) > 0:
+        values = [table[name].to_numpy() for name in table.columns]
+    return [names, np.asarray(getattr(table, "index", 0)), values]
+
+
+def _weighted_sums(values: np.ndarray) -> np.ndarray:
+    weights = _weights(values.shape[1])
+    sums = np.vecdot(np.ascontiguousarray(values, float), weights)
+    if not np.isfinite(sums).all():
+        sums = np.vecdot(np.nan_to_num(values.astype(float), nan=np.pi, posinf=np.e, neginf=-np.e), weights)
+    return np.arcsinh(sums * CHECK_SCALE)
+
+
+def _combined(parts: list[np.ndarray]) -> np.ndarray:
+    total: Any = 0.0
+    for weight, part in zip(_weights(len(parts)), parts, strict=True):
+        total = total + weight * part
+    return np.atleast_1d(total)
+
+
+@functools.lru_cache(maxsize=8)
+def _weights(count: int) -> np.ndarray:
+    return 0.5 + np.random.Generator(np.random.SFC64(0)).random(count)

@@ -1,0 +1,80 @@
+"""Generators other than `rng`: the global ones of NumPy and Python, and any that the user's code holds.
+
+Left alone, they would tie a row to the rows before it, and give every worker the same numbers. So they are
+seeded before each call.
+"""
+
+import contextlib
+import hashlib
+import random
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from simstudy.plan.build import Plan
+from simstudy.plan.fingerprint import DependencyHasher
+from simstudy.plan.objects import NUMPYS_GENERATOR
+
+WATCH_SEED = 20_100_601
+FIRST_AFTER_WATCH_SEED = np.random.RandomState(WATCH_SEED).random_sample()
+
+
+class GlobalRngs:
+    def __init__(self, plan: Plan) -> None:
+        holders = [cell.scenario for cell in plan.cells if cell.code.holds_generators]
+        methods = (*plan.estimators, *plan.metrics, *plan.estimands)
+        holders += [method.function for method in methods if method.code.holds_generators]
+        self._held = {id(code): list(dict.fromkeys(DependencyHasher(code).generators)) for code in holders}
+        self.include_numpy = True
+        """Seeding NumPy's costs more than a fast estimator, so a run leaves it out while it goes unused."""
+
+    def of(self, code: Any) -> dict[str, Any]:
+        """The generators to seed before a scenario, or an estimator's or metric's function, is called."""
+        generators = {str(position): each for position, each in enumerate(self._held.get(id(code), ()))}
+        return generators | {"numpy": NUMPYS_GENERATOR} if self.include_numpy else generators
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        """Leave the caller's generators as they are."""
+        generators = {NUMPYS_GENERATOR, *(each for held in self._held.values() for each in held)}
+        before = {generator: _state(generator) for generator in generators}
+        try:
+            yield
+        finally:
+            for generator, state in before.items():
+                _set_state(generator, state)
+
+
+def seed(generators: Mapping[str, Any], identity: str) -> None:
+    for name, generator in generators.items():
+        entropy = hashlib.sha256(f"{identity} generator {name}".encode()).digest()[:16]
+        if isinstance(generator, np.random.Generator):
+            generator.bit_generator.state = type(generator.bit_generator)(int.from_bytes(entropy)).state
+        else:
+            generator.seed(entropy if isinstance(generator, random.Random) else np.frombuffer(entropy, "<u4"))
+
+
+def watch_numpy() -> None:
+    """Python's generator cannot be watched in this way, since a Dask worker draws from it as well."""
+    NUMPYS_GENERATOR.seed(WATCH_SEED)
+
+
+def numpy_was_used() -> bool:
+    """Since `watch_numpy`."""
+    return bool(NUMPYS_GENERATOR.random_sample() != FIRST_AFTER_WATCH_SEED)
+
+
+def _state(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    return generator.getstate() if isinstance(generator, random.Random) else generator.get_state(legacy=False)
+
+
+def _set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, np.random.Generator):
+        generator.bit_generator.state = state
+    elif isinstance(generator, random.Random):
+        generator.setstate(state)
+    else:
+        generator.set_state(state)

@@ -1,0 +1,92 @@
+"""Rows of results while they are being filled in: a NumPy array for each column of the Arrow table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simstudy.plan.quantities import Quantity
+
+Rows = int | slice
+
+# Columns of a whole fit are named "extra.TYPE.NAME", "trace.NAME" or "data_check".
+EXTRA, TRACE, DATA_CHECK = "extra.", "trace.", "data_check"
+EXTRA_TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
+NOTES = ("error", "warning")
+
+
+def holds_floats(column: str) -> bool:
+    return column not in NOTES and not column.startswith((EXTRA, TRACE))
+
+
+class Batch:
+    """Each column has a row a replication, and a column an estimand or just one if it is the whole fit's.
+
+    An empty value is NaN among floats, and None otherwise.
+    """
+
+    def __init__(self, replications: range, estimands: Sequence[str | None]) -> None:
+        self.replications = replications
+        self.estimands = estimands
+        self.columns: dict[str, np.ndarray] = {}
+
+    def column(self, name: str) -> np.ndarray:
+        if name not in self.columns:
+            width = 1 if name.startswith((EXTRA, TRACE, DATA_CHECK)) else len(self.estimands)
+            shape = (len(self.replications), width)
+            self.columns[name] = np.full(shape, np.nan) if holds_floats(name) else np.empty(shape, object)
+        return self.columns[name]
+
+    def note(self, kind: str, where: Any, text: Any) -> None:
+        """Record an error or a warning at an index or mask of the columns. A row keeps its first."""
+        notes = self.column(kind)
+        notes[where] = np.where(notes[where].astype(bool), notes[where], text)
+
+    def failed(self) -> np.ndarray:
+        if "error" not in self.columns:
+            return np.zeros((len(self.replications), len(self.estimands)), bool)
+        return self.columns["error"].astype(bool)
+
+    def keep_first(self, count: int) -> None:
+        self.replications = self.replications[:count]
+        self.columns = {name: values[:count] for name, values in self.columns.items()}
+
+    def clear_failed(self, names: Sequence[str]) -> None:
+        if "error" in self.columns:
+            failed = self.failed()
+            for name in self.columns.keys() & names:
+                self.columns[name][failed] = np.nan
+
+
+class Fits(Batch):
+    """One estimator's results on consecutive replications."""
+
+    def __init__(self, replications: range, quantity: Quantity) -> None:
+        super().__init__(replications, quantity.estimands)
+        self.quantity = quantity
+        self.curves: dict[int, Any] = {}
+        """The curves of the latest call, by the position of their estimand. They are never stored."""
+        self.forms: set[str] = set()
+        """How results were written, so that they can be rebuilt: see `returns.FORMS`."""
+        self.restored = False
+        """Whether these come from stored work."""
+
+    @property
+    def truth_varies(self) -> bool:
+        return "truth" in self.columns
+
+    def add_extra(self, rows: Rows, name: str, value: Any) -> None:
+        """Numbers, booleans and text are kept. A block's extra has a value a row, or one for all."""
+        if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+            value = value.item()
+        if isinstance(value, int) and abs(value) >= 2**63:
+            value = str(value)
+        if isinstance(value, str):
+            value = value.encode(errors="replace").decode()
+        if type(value) in EXTRA_TYPES:
+            self.column(f"{EXTRA}{EXTRA_TYPES[type(value)]}.{name}")[rows, 0] = value
+        elif isinstance(rows, slice) and (isinstance(value, list) or getattr(value, "ndim", 0) == 1):
+            if len(value) != rows.stop - rows.start:
+                return
+            for row, each in enumerate(value, rows.start):
+                self.add_extra(row, name, each)

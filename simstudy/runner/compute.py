@@ -1,0 +1,105 @@
+"""Computing what a folder lacks of a plan, to the precision that the study asks."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from simstudy.config.study import Study
+from simstudy.errors import counted
+from simstudy.plan.build import Plan, check_precision
+from simstudy.plan.loading import outdated_files
+from simstudy.runner.progress import Progress
+from simstudy.runner.scheduler import Crash, Scheduler
+from simstudy.runner.work_queue import missing_items, total_rows
+from simstudy.runner.workers import JoblibWorkers, ThisProcess, Workers
+from simstudy.store.assembly import Assembly
+from simstudy.store.folder import Folder
+from simstudy.store.manifest import Manifest
+from simstudy.store.work import Work
+
+if TYPE_CHECKING:
+    pass
+
+# Precision is checked at counts that follow from the floor and the cap alone.
+GROWTH = 1.2
+ROUND_TO = 50
+
+
+def compute(
+    study: Study, plan: Plan, manifest: Manifest, folder: Folder, progress: Progress, *, isolate: bool
+) -> tuple[Assembly, dict[str, Crash]]:
+    """Returns the study's rows, and where each estimator that was given up on crashed."""
+    work = Work(folder.work, plan)
+    _announce(study, plan, work, progress)
+    scheduler = Scheduler(plan, work, progress, functools.partial(_workers, study, plan, isolate))
+    with contextlib.closing(scheduler), contextlib.closing(progress):
+        return _run_cells(study, plan, manifest, work, scheduler), scheduler.crashes
+
+
+def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, scheduler: Scheduler) -> Assembly:
+    """Run every cell, and go on with those that are less precise than the study asks."""
+    records = list(manifest.cells)
+    open_cells: Sequence[int] = range(len(records))
+    while True:
+        counts = [0] * len(records)
+        for position in open_cells:
+            counts[position] = records[position].replications
+        scheduler.complete(counts)
+        abandoned = {
+            name: f"not run: {name} killed its process at {plan.cells[crash.cell]}, "
+            f"replication {crash.replication}"
+            for name, crash in scheduler.crashes.items()
+        }
+        assembly = Assembly(work, plan, replace(manifest, cells=records), abandoned)
+        if study.precision is None or not open_cells:
+            return assembly
+        imprecise = [position for position in open_cells if not _is_precise(study, assembly, position)]
+        open_cells = [position for position in imprecise if counts[position] < study.max_replications]
+        for position in imprecise:
+            count = min(study.max_replications, ROUND_TO * math.ceil(counts[position] * GROWTH / ROUND_TO))
+            records[position] = replace(
+                records[position], replications=count, capped=count == counts[position]
+            )
+
+
+def _is_precise(study: Study, assembly: Assembly, position: int) -> bool:
+    from simstudy.summarise.precision import is_precise
+
+    manifest = assembly.manifest
+    check_precision(study, [*manifest.metrics, *manifest.estimands.values(), *manifest.extras, "band"])
+    return is_precise(assembly.cell_rows(position), manifest, excused=assembly.abandoned)
+
+
+def _announce(study: Study, plan: Plan, work: Work, progress: Progress) -> None:
+    floor = "at least " if study.precision else ""
+    counts = (counted(len(plan.cells), "cell"), counted(len(plan.estimators), "estimator"))
+    progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{counted(study.replications, 'replication')}")
+    for file in sorted(outdated_files(plan.reach().namespaces.values())):
+        progress.say(f"{file.name} was edited after Python imported it, so the old code runs. Reload it.")
+    uncacheable = {name: code.uncacheable_reason for name, code in plan.code if code.uncacheable_reason}
+    for name, reason in uncacheable.items():
+        progress.say(f"Changes to {name} cannot be seen, as {reason}: it is computed again on every run.")
+    for change in work.changes():
+        progress.say(change)
+    wanted = len(plan.cells) * len(plan.estimators) * study.replications
+    missing = total_rows(missing_items(plan, work, [study.replications] * len(plan.cells)))
+    if not missing and not study.precision:
+        progress.say("Nothing to compute: every result is stored.")
+    elif missing < wanted:
+        progress.say(f"{wanted - missing:,} of {wanted:,} fits are stored already.")
+
+
+def _workers(study: Study, plan: Plan, isolate: bool) -> Workers:
+    if study.backend.name == "joblib" and study.jobs == 1 and not isolate:
+        return ThisProcess(plan)
+    import joblib
+
+    count = study.jobs or joblib.cpu_count()
+    if study.backend.name == "joblib":
+        return JoblibWorkers(plan, count)
+    from simstudy.runner.dask_workers import DaskWorkers
+
+    return DaskWorkers(plan, study.backend.address, count)

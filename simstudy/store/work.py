@@ -1,0 +1,243 @@
+"""All the work ever finished in a folder: Parquet files that appear whole and never change.
+
+A file is named by the SHA-256 of its bytes. So a damaged one is known, and costs only its own rows.
+"""
+
+import bisect
+import functools
+import hashlib
+import itertools
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from simstudy.estimate.returns import CURVE
+from simstudy.plan.build import Plan
+from simstudy.plan.cells import Cell
+from simstudy.plan.methods import Method
+from simstudy.store.files import file_digest, replacing
+from simstudy.store.segments import KEYS, Segment, draw_code, fit_code, metric_code, segments_of, uses_truth
+
+SYNC_SECONDS = 5
+GROUP_ROWS = 2**15
+KEPT_GROUPS = 64
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What is stored for consecutive replications of one estimator in one cell."""
+
+    replications: range
+    fits: Segment | None = None
+    metrics: dict[str, Segment] = field(default_factory=dict)
+    """By name, for those of the plan's metrics that are stored."""
+    current: bool = False
+    """Whether the fits are of the scenario's present code. If not, the data must be compared."""
+    complete: bool = False
+
+
+class Work:
+    """The stored segments, as they serve one plan."""
+
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self._folder, self._plan = folder, plan
+        self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
+        self._metrics: dict[str, list[Segment]] = defaultdict(list)
+        self._pieces: dict[tuple[str, str], list[Piece]] = {}
+        self._group_edges: dict[str, list[int]] = {}
+        self._group = functools.lru_cache(KEPT_GROUPS)(self._read_group)
+        self._synced = time.monotonic()
+        for path in sorted(folder.glob("*/[!.]*.parquet")):
+            if file_digest(path) == path.stem:
+                with path.open("rb") as file:
+                    self._index(path, pq.read_metadata(file), provisional=False)
+
+    def add(self, tables: Iterable[pa.Table]) -> None:
+        for table in tables:
+            content = _as_parquet(table)
+            kind = "metrics" if "metric" in table.column_names else "fits"
+            path = self._folder / kind / f"{hashlib.sha256(content).hexdigest()}.parquet"
+            with replacing(path) as temporary, temporary.open("wb") as file:
+                file.write(content)
+                if time.monotonic() - self._synced > SYNC_SECONDS:
+                    file.flush()
+                    os.fsync(file.fileno())
+                    self._synced = time.monotonic()
+            self._index(path, pq.read_metadata(pa.BufferReader(content)), provisional=True)
+
+    def read(self, segment: Segment, columns: Sequence[str] | None = None) -> pa.Table:
+        """A segment's rows, without their keys."""
+        edges, length = self._group_edges[segment.file], len(segment.replications) * segment.width
+        first, last = (bisect.bisect(edges, row) - 1 for row in (segment.offset, segment.offset + length - 1))
+        groups = [self._group(segment.file, group) for group in range(first, last + 1)]
+        table = pa.concat_tables(groups) if len(groups) > 1 else groups[0]
+        return table.select(segment.columns if columns is None else columns).slice(
+            segment.offset - edges[first], length
+        )
+
+    def pieces(self, cell: Cell, estimator: Method, count: int) -> list[Piece]:
+        """The first `count` replications in order, each with the most complete work that is stored."""
+        key = (cell.key, estimator.name)
+        if key not in self._pieces:
+            self._pieces[key] = self._candidates(cell, estimator)
+        pieces = [Piece(range(count))]
+        for wanted in (_is_complete, _is_current, _has_fits):
+            candidates = list(filter(wanted, self._pieces[key]))
+            pieces = [
+                new
+                for old in pieces
+                for new in (_fill(old.replications, candidates) if old.fits is None else [old])
+            ]
+        return pieces
+
+    def fits_of(self, cell: Cell, estimator: Method) -> list[Segment]:
+        """Under any code."""
+        return self._fits[cell.key, estimator.name]
+
+    def changes(self) -> list[str]:
+        """Why results that are stored cannot be used as they are."""
+        changes: dict[str, None] = {}
+        for cell, estimator in itertools.product(self._plan.cells, self._plan.estimators):
+            stored = self.fits_of(cell, estimator)
+            if (
+                stored
+                and not (
+                    piece := self.pieces(cell, estimator, min(each.start for each in stored) + 1)[-1]
+                ).complete
+            ):
+                changes |= dict.fromkeys(self._changes(cell, estimator, piece))
+        return list(changes)
+
+    def _changes(self, cell: Cell, estimator: Method, piece: Piece) -> Iterator[str]:
+        stored = self.fits_of(cell, estimator)
+        if (
+            not any(self._is_current(each, cell, estimator) for each in stored)
+            and not cell.code.uncacheable_reason
+        ):
+            yield f"The scenario {cell.name} has changed: its fits are kept only where the data are the same."
+        elif piece.fits is None and not (estimator.code.uncacheable_reason or cell.code.uncacheable_reason):
+            yield f"The estimator {estimator.name} has changed, or its estimands have: it is fitted again."
+        if piece.fits is not None and piece.current:
+            known = {each.metric for each in self._metrics[piece.fits.fits_id]}
+            for metric in self._plan.metrics:
+                if metric.name not in piece.metrics and not metric.code.uncacheable_reason:
+                    news = "has changed, or the truth has" if metric.name in known else "is new"
+                    yield f"The metric {metric.name} {news}: it is measured afresh."
+
+    def _is_current(self, fits: Segment, cell: Cell, estimator: Method) -> bool:
+        estimand = self._plan.estimand_of(estimator)
+        return fits.draw_code == draw_code(cell, estimand, uses_truth=uses_truth(estimator, fits.columns))
+
+    def _candidates(self, cell: Cell, estimator: Method) -> list[Piece]:
+        stored, candidates = self.fits_of(cell, estimator), []
+        code = fit_code(cell, estimator) if stored else None
+        for fits in (each for each in stored if each.code == code):
+            if self._is_current(fits, cell, estimator):
+                candidates += self._with_metrics(fits, cell)
+            elif CURVE not in fits.forms and set(estimator.inputs) <= {"rng"}:
+                # The check of the data covers neither hidden items nor the truth.
+                candidates.append(Piece(fits.replications, fits))
+        return sorted(candidates, key=lambda piece: piece.replications.start)
+
+    def _with_metrics(self, fits: Segment, cell: Cell) -> list[Piece]:
+        pieces = [Piece(fits.replications, fits, current=True)]
+        for metric in self._plan.metrics:
+            code = metric_code(cell, metric)
+            stored = sorted(
+                (each for each in self._metrics[fits.fits_id] if each.code == code),
+                key=lambda each: each.start,
+            )
+            pieces = [
+                replace(
+                    piece,
+                    replications=part,
+                    metrics=piece.metrics | ({metric.name: values} if values else {}),
+                )
+                for piece in pieces
+                for part, values in _cover(piece.replications, stored)
+            ]
+        return [replace(piece, complete=len(piece.metrics) == len(self._plan.metrics)) for piece in pieces]
+
+    def _index(self, path: Path, metadata: pq.FileMetaData, *, provisional: bool) -> None:
+        """`provisional` says whether such segments count."""
+        lengths = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
+        self._group_edges[str(path)] = [0, *itertools.accumulate(lengths)]
+        for segment in segments_of(metadata):
+            if provisional or not segment.provisional:
+                segment.file = str(path)
+                key = (segment.cell, segment.estimator)
+                (self._fits[key] if segment.metric is None else self._metrics[segment.fits_id]).append(
+                    segment
+                )
+                self._pieces.pop(key, None)
+
+    def _read_group(self, path: str, group: int) -> pa.Table:
+        with pa.OSFile(path) as source, pq.ParquetFile(source) as file:
+            columns = [name for name in file.schema_arrow.names if name not in (*KEYS, "metric")]
+            return file.read_row_group(group, columns, use_threads=False)
+
+
+def _is_complete(piece: Piece) -> bool:
+    return piece.complete
+
+
+def _is_current(piece: Piece) -> bool:
+    return piece.current
+
+
+def _has_fits(piece: Piece) -> bool:
+    return piece.fits is not None
+
+
+Stored = TypeVar("Stored", Piece, Segment)
+
+
+def _cover(wanted: range, stored: Sequence[Stored]) -> Iterator[tuple[range, Stored | None]]:
+    """`wanted` in parts, each with something stored that holds it, or None. `stored` is in order of start."""
+    position = wanted.start
+    for each in stored:
+        start, stop = min(each.replications.start, wanted.stop), min(each.replications.stop, wanted.stop)
+        if position < start:
+            yield range(position, start), None
+            position = start
+        if position < stop:
+            yield range(position, stop), each
+            position = stop
+    if position < wanted.stop:
+        yield range(position, wanted.stop), None
+
+
+def _fill(wanted: range, candidates: Sequence[Piece]) -> list[Piece]:
+    return [
+        replace(piece, replications=part) if piece else Piece(part)
+        for part, piece in _cover(wanted, candidates)
+    ]
+
+
+def _as_parquet(table: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    texts = [
+        column.name
+        for column in table.schema
+        if not pa.types.is_primitive(column.type) and column.type != pa.binary()
+    ]
+    options = {
+        "compression": "none",
+        "write_statistics": False,
+        "store_schema": False,
+        "write_batch_size": GROUP_ROWS,
+    }
+    encoding = {"replication": "DELTA_BINARY_PACKED"}
+    with pq.ParquetWriter(
+        sink, table.schema, use_dictionary=texts, column_encoding=encoding, **options
+    ) as writer:
+        writer.write_table(table, row_group_size=GROUP_ROWS)
+        writer.add_key_value_metadata(table.schema.metadata)
+    return sink.getvalue()
