@@ -1,4 +1,4 @@
-"""What every method accepts as numbers."""
+"""Conversion of inputs to arrays of real numbers."""
 
 import numpy as np
 from numpy.typing import ArrayLike

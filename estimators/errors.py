@@ -1,4 +1,4 @@
-"""The one way in which an estimator fails."""
+"""The exception for a sample that an estimator cannot fit."""
 
 
 class EstimationError(ValueError):

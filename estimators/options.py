@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """An integer from `least` to `most`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= int(value) <= most:
         limits = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise ValueError(f"{name} must be a whole number {limits}, got {value!r}")
     return int(value)

@@ -13,14 +13,14 @@ from estimators.curves import Curve
 from estimators.errors import EstimationError
 
 AnyCurve = TypeVar("AnyCurve", bound=Curve)
-LARGEST_RATIO = 1e150  # its square is still a number
+LARGEST_RATIO = 1e150  # its square does not overflow
 
 
 @dataclass(frozen=True)
 class Samples:
     """A block of data sets, one a row, with the reason why each row has failed so far (or None).
 
-    `x` and `y` suit kernels, and may be the caller's own arrays: never write to them.
+    `x` and `y` are C-contiguous floats, and may be the caller's own arrays: never write to them.
     """
 
     x: np.ndarray
@@ -43,7 +43,7 @@ class Samples:
 
     def fail(self, rows: np.ndarray, reason: str) -> None:
         """Record the failure of the rows in a mask. A row keeps its first reason."""
-        if rows.any():
+        if np.count_nonzero(rows):
             self.error[rows & self.succeeded] = reason
 
     def sorted(self) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +56,7 @@ class Samples:
         with np.errstate(all="ignore"):
             mu, sigma = (y_mean / 2 - x_mean / 2) / x_sd * 2, y_sd / x_sd
         unusable = ~((np.abs(mu) < LARGEST_RATIO) & (sigma < LARGEST_RATIO) & (sigma > 1 / LARGEST_RATIO))
-        if unusable.any():
+        if np.count_nonzero(unusable):
             self.fail(x_sd == 0, "the controls are all equal, so their SD is 0")
             self.fail(y_sd == 0, "the cases are all equal, so their SD is 0")
             self.fail(unusable, "the scales of the two groups are too far apart")
@@ -69,7 +69,7 @@ class Samples:
         if self.single:
             return block[0]
         if np.count_nonzero(self.error):
-            # What a failed row holds was made from stand-ins, and must not pass for an estimate.
+            # A failed row was computed from placeholder scores, so blank its values.
             for name in block.row_fields:
                 values = np.array(getattr(block, name))
                 values[~self.succeeded] = np.nan if values.dtype.kind == "f" else 0
@@ -106,8 +106,8 @@ def prepare(x: ArrayLike, y: ArrayLike, *, least: int = 1, finite: bool = False)
 
 
 def _usable(scores: np.ndarray, group: str, least: int, finite: bool, error: np.ndarray) -> np.ndarray:
-    scores = np.atleast_2d(scores)
-    if not (scores.flags.c_contiguous and scores.flags.writeable and scores.flags.aligned):
+    scores = scores if scores.ndim == 2 else scores[None]
+    if not scores.flags.carray:  # C-contiguous, aligned and writable
         scores = scores.copy()
     size = scores.shape[1]
     if size < least:
@@ -127,7 +127,7 @@ def moments(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     _moments(scores, mean, sd)
     # Squares that overflowed or underflowed are taken again in other units; powers of two are exact.
     extreme = ~((sd > 1 / LARGEST_RATIO) & (sd < math.inf))
-    if extreme.any():
+    if np.count_nonzero(extreme):
         exponent = np.frexp(np.abs(scores[extreme]).max(axis=1))[1]
         rescaled = np.empty((2, len(exponent)))
         _moments(np.ldexp(scores[extreme], -exponent[:, None]), rescaled[0], rescaled[1])

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from estimators import options
 from estimators.blocks import blockwise
@@ -15,6 +15,12 @@ from estimators.curves import BinormalCurve
 from estimators.samples import prepare
 
 ROUNDINGS: dict[str, Callable[[float], int]] = {"nearest": round, "down": math.floor, "up": math.ceil}
+FITTED, TOO_FEW_POINTS, NOT_RISING, NOT_POSITIVE_DEFINITE = range(4)
+REASONS = {
+    TOO_FEW_POINTS: "the groups overlap too little to give two points for the regression",
+    NOT_RISING: "the fitted sigma is not positive",
+    NOT_POSITIVE_DEFINITE: "the regression's covariance is not positive definite",
+}
 
 
 class WeightedRegressionCurve(BinormalCurve):
@@ -77,41 +83,24 @@ def wre(
     m, n = samples.m, samples.n
     if q is None:
         q = max(1, to_whole(q_factor * m ** (1 / 3) * math.log10(m)))
-    z, w, counts = _points(*samples.sorted(), min(options.whole_number("q", q, 1), m + 1), cap)
-    samples.fail(counts < 2, "the groups overlap too little to give two points for the regression")
-
-    with np.errstate(all="ignore"):  # a failed row holds NaN
-        mu, sigma = _ordinary_fit(z, w, counts)
-        for _ in range(max(steps, 1)):
-            covariance, weighted_mu, weighted_sigma = _weighted_fit(z, w, counts, mu, sigma, n / m)
-            if steps:
-                mu, sigma = weighted_mu, weighted_sigma
-            samples.fail(
-                ~np.isfinite(weighted_mu + weighted_sigma),
-                "the regression's covariance is not positive definite",
-            )
-            samples.fail(sigma <= 0, "the fitted sigma is not positive")
-    return samples.finish(WeightedRegressionCurve(mu, sigma, covariance / n))
-
-
-def _points(
-    x: np.ndarray, y: np.ndarray, q: int, cap: float | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's z and w, padded with zeros, and its number of points."""
-    m, n = x.shape[1], y.shape[1]
-    ranks, controls = np.zeros((2, len(x), min(m // q, n) + 1))
-    _pick(x, y, q, ranks, controls)
-    used = ranks > 0
-    if cap is None:
-        used &= controls < m
-    else:
-        controls = np.minimum(controls, m - cap)
-    return ndtri(np.where(used, ranks / n, 0.5)), ndtri(np.where(used, controls / m, 0.5)), used.sum(axis=1)
+    q = min(options.whole_number("q", q, 1), m + 1)
+    rows = len(samples.x)
+    points, counts = np.zeros((2, rows, min(m // q + 1, n))), np.empty(rows, np.int64)
+    _pick(*samples.sorted(), q, m - (cap or 0.0), points, counts)
+    lines, covariance, outcome = np.empty((2, rows)), np.zeros((rows, 2, 2)), np.empty(rows, np.int64)
+    _fit(*ndtri(points), counts, n / m, steps, lines, covariance, outcome)
+    if np.count_nonzero(outcome):
+        for code, reason in REASONS.items():
+            samples.fail(outcome == code, reason)
+    return samples.finish(WeightedRegressionCurve(lines[0], lines[1], covariance / n))
 
 
 @jit
-def _pick(x: np.ndarray, y: np.ndarray, q: int, ranks: np.ndarray, controls: np.ndarray) -> None:
-    """For each picked case, fill in its rank and the number of controls below it. The scores are sorted."""
+def _pick(x: np.ndarray, y: np.ndarray, q: int, most: float, points: np.ndarray, counts: np.ndarray) -> None:
+    """Fill in j/n and F̂(y₍ⱼ₎) for each picked case, and count them. The scores are sorted.
+
+    At `most` controls count as below a case. If that is all of them, such a case is left out.
+    """
     m, n = x.shape[1], y.shape[1]
     for row in range(len(x)):
         count = start = end = below = up_to = 0
@@ -133,63 +122,99 @@ def _pick(x: np.ndarray, y: np.ndarray, q: int, ranks: np.ndarray, controls: np.
                     up_to += 1
             # Tied controls are shared out evenly among the cases of the same score.
             passed = below + (up_to - below) * (case + 1 - start) / (end - start)
-            if passed >= needed:
-                ranks[row, count], controls[row, count] = case + 1, passed
+            capped = passed if passed < most else most
+            if passed >= needed and capped < m:
+                points[0, row, count], points[1, row, count] = (case + 1) / n, capped / m
                 count, needed = count + 1, passed + q - 1e-9
-
-
-def _ordinary_fit(z: np.ndarray, w: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    z_mean, w_mean = z.sum(axis=1) / counts, w.sum(axis=1) / counts
-    centred = (z - z_mean[:, None]) * (np.arange(z.shape[1]) < counts[:, None])
-    sigma = (centred * (w - w_mean[:, None])).sum(axis=1) / (centred * centred).sum(axis=1)
-    return w_mean - sigma * z_mean, sigma
-
-
-def _weighted_fit(
-    z: np.ndarray, w: np.ndarray, counts: np.ndarray, mu: np.ndarray, sigma: np.ndarray, size_ratio: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(MᵀΣ⁻¹M)⁻¹, μ and σ of one generalised least squares fit, in time linear in the points.
-
-    B(s) is the covariance of Φ(−s)/φ(s) times a Brownian motion at the times Φ(s)/Φ(−s). The errors are
-    thus a sum of two motions, and a Kalman filter whitens the columns (1, z, w) without forming Σ.
-    """
-    probits = np.stack([mu[:, None] + sigma[:, None] * z, z])
-    tails = ndtr(-probits)
-    times, loads = ndtr(probits) / tails, tails * np.exp(probits**2 / 2) * math.sqrt(2 * math.pi)
-    loads[0] *= math.sqrt(size_ratio)
-    loads[1] *= sigma[:, None]
-    columns = np.stack([np.ones(z.shape), z, w])
-    _whiten(times, loads, counts, columns)
-    ones, z, w = columns
-    oo, oz, zz, ow, zw = (
-        (a * b).sum(axis=1) for a, b in ((ones, ones), (ones, z), (z, z), (ones, w), (z, w))
-    )
-    determinant = oo * zz - oz * oz
-    covariance = (np.column_stack([zz, -oz, -oz, oo]) / determinant[:, None]).reshape(-1, 2, 2)
-    return covariance, (zz * ow - oz * zw) / determinant, (oo * zw - oz * ow) / determinant
+        counts[row] = count
 
 
 @jit
-def _whiten(times: np.ndarray, loads: np.ndarray, counts: np.ndarray, columns: np.ndarray) -> None:
-    """Replace each column by its standardised innovations under the motions a and b, and its padding by 0."""
-    for column in range(len(columns)):
-        for row in range(len(counts)):
-            time_a = time_b = load_a = load_b = state_a = state_b = unknown = 0.0
-            for i in range(counts[row]):
-                step_a, step_b = times[0, row, i] - time_a, times[1, row, i] - time_b
-                time_a, time_b = times[0, row, i], times[1, row, i]
-                # The last point left the motions unknown only along (load_b, −load_a).
-                var_a, var_b = unknown * load_b * load_b + step_a, unknown * load_a * load_a + step_b
-                cov = -unknown * load_a * load_b
-                determinant = step_a * var_b + step_b * unknown * load_b * load_b
-                load_a, load_b = loads[0, row, i], loads[1, row, i]
-                gain_a, gain_b = var_a * load_a + cov * load_b, cov * load_a + var_b * load_b
-                variance = load_a * gain_a + load_b * gain_b
-                inverse = 1 / variance if 0 < variance < math.inf else math.nan
-                innovation = columns[column, row, i] - load_a * state_a - load_b * state_b
-                state_a += gain_a * innovation * inverse
-                state_b += gain_b * innovation * inverse
-                unknown = determinant * inverse
-                columns[column, row, i] = innovation * math.sqrt(inverse)
-            for i in range(counts[row], columns.shape[2]):
-                columns[column, row, i] = 0.0
+def _fit(
+    z: np.ndarray,
+    w: np.ndarray,
+    counts: np.ndarray,
+    size_ratio: float,
+    steps: int,
+    lines: np.ndarray,
+    covariance: np.ndarray,
+    outcome: np.ndarray,
+) -> None:
+    """Fill in each row's μ and σ, n times their covariance, and its outcome."""
+    for row in range(len(counts)):
+        count = counts[row]
+        z_mean = w_mean = spread = product = 0.0
+        for i in range(count):
+            z_mean += z[row, i] / count
+            w_mean += w[row, i] / count
+        for i in range(count):
+            spread += (z[row, i] - z_mean) * (z[row, i] - z_mean)
+            product += (z[row, i] - z_mean) * (w[row, i] - w_mean)
+        mu, sigma = w_mean - z_mean * product / spread, product / spread
+        outcome[row] = FITTED if count >= 2 else TOO_FEW_POINTS
+        for _ in range(steps or 1):  # the covariance needs one weighted fit in any case
+            if outcome[row] != FITTED:
+                break
+            weighted = _weighted_fit(z[row], w[row], count, mu, sigma, size_ratio, covariance[row])
+            if steps:
+                mu, sigma = weighted
+            if not math.isfinite(weighted[0] + weighted[1]):
+                outcome[row] = NOT_POSITIVE_DEFINITE
+            elif sigma <= 0:
+                outcome[row] = NOT_RISING
+        lines[0, row], lines[1, row] = mu, sigma
+
+
+@jit
+def _weighted_fit(
+    z: np.ndarray,
+    w: np.ndarray,
+    count: int,
+    mu: float,
+    sigma: float,
+    size_ratio: float,
+    covariance: np.ndarray,
+) -> tuple[float, float]:
+    """One generalised least squares fit, in linear time. Fills `covariance` with (MᵀΣ⁻¹M)⁻¹.
+
+    B(s) is the covariance of Φ(−s)/φ(s) times a Brownian motion at the times Φ(s)/Φ(−s). The errors are
+    thus a sum of two motions, a and b, and a Kalman filter whitens the columns (1, z, w) without forming Σ.
+    """
+    time_a = time_b = load_a = load_b = unknown = 0.0
+    one_a = one_b = z_a = z_b = w_a = w_b = 0.0  # the filter's state for each column
+    one_one = one_z = z_z = one_w = z_w = 0.0  # the products of the whitened columns
+    for i in range(count):
+        (next_a, ratio_a), (next_b, ratio_b) = _time_and_load(mu + sigma * z[i]), _time_and_load(z[i])
+        step_a, step_b, time_a, time_b = next_a - time_a, next_b - time_b, next_a, next_b
+        # The last point left the motions unknown only along (load_b, −load_a).
+        var_a, var_b = unknown * load_b * load_b + step_a, unknown * load_a * load_a + step_b
+        cov = -unknown * load_a * load_b
+        determinant = step_a * var_b + step_b * unknown * load_b * load_b
+        load_a, load_b = math.sqrt(size_ratio) * ratio_a, sigma * ratio_b
+        gain_a, gain_b = var_a * load_a + cov * load_b, cov * load_a + var_b * load_b
+        variance = load_a * gain_a + load_b * gain_b
+        if not 0 < variance < math.inf:
+            return math.nan, math.nan
+        unknown, gain_a, gain_b = determinant / variance, gain_a / variance, gain_b / variance
+        new_one = 1 - load_a * one_a - load_b * one_b
+        new_z = z[i] - load_a * z_a - load_b * z_b
+        new_w = w[i] - load_a * w_a - load_b * w_b
+        one_a, z_a, w_a = one_a + gain_a * new_one, z_a + gain_a * new_z, w_a + gain_a * new_w
+        one_b, z_b, w_b = one_b + gain_b * new_one, z_b + gain_b * new_z, w_b + gain_b * new_w
+        one_one += new_one * new_one / variance
+        one_z += new_one * new_z / variance
+        z_z += new_z * new_z / variance
+        one_w += new_one * new_w / variance
+        z_w += new_z * new_w / variance
+    determinant = one_one * z_z - one_z * one_z
+    covariance[0, 0], covariance[1, 1] = z_z / determinant, one_one / determinant
+    covariance[0, 1] = covariance[1, 0] = -one_z / determinant
+    return (z_z * one_w - one_z * z_w) / determinant, (one_one * z_w - one_z * one_w) / determinant
+
+
+@jit
+def _time_and_load(s: float) -> tuple[float, float]:
+    """Φ(s)/Φ(−s) and Φ(−s)/φ(s)."""
+    tail = math.erfc(abs(s) / math.sqrt(2)) / 2
+    below, above = (1 - tail, tail) if s > 0 else (tail, 1 - tail)
+    return below / above, above * math.sqrt(2 * math.pi) * math.exp(s * s / 2)

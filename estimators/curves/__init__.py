@@ -2,7 +2,7 @@
 
 from estimators.curves.base import Curve
 from estimators.curves.binormal import BinormalCurve
-from estimators.curves.function import as_curve
+from estimators.curves.function import CurveLike, as_curve
 from estimators.curves.polyline import Polyline
 
-__all__ = ["BinormalCurve", "Curve", "Polyline", "as_curve"]
+__all__ = ["BinormalCurve", "Curve", "CurveLike", "Polyline", "as_curve"]

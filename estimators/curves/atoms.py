@@ -92,9 +92,7 @@ def _sums(
             panel = int(position) if inside else 0
             centre = (2 * panel + 1 - PANELS) * HALF_WIDTH
             if inside and terms[row, panel] == UNKNOWN:
-                terms[row, panel] = _expand(
-                    shift[row], slope[row], weights, centre, work[0], series[row, panel]
-                )
+                terms[row, panel] = _expand(shift[row], slope[row], weights, centre, work, series[row, panel])
             stop = start + 1
             if inside and terms[row, panel] != TOO_STEEP:
                 while stop < size and abs(z[stop] - centre) < HALF_WIDTH:
@@ -121,7 +119,7 @@ def _clenshaw(series: np.ndarray, centre: float, z: np.ndarray, work: np.ndarray
         sums[index] = twice[index] / 2 * current[index] - previous[index] + series[0] / 2
 
 
-@jit(fastmath={"contract"})
+@jit(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def _expand(
     shift: np.ndarray,
     slope: np.ndarray,
@@ -133,22 +131,22 @@ def _expand(
     """Fill in the series about `centre` and return its length, or TOO_STEEP."""
     steepest = 1.0
     for atom in range(len(weight)):
-        if slope[atom] > steepest:
-            steepest = slope[atom]
+        steepest = slope[atom] if slope[atom] > steepest else steepest
     if 13 + 13 * steepest > MOST_TERMS:
         return TOO_STEEP
     terms = int(13 + 13 * steepest)
-    for degree in range(terms):
-        work[degree] = 0.0  # summed apart from `series`, which another thread may be reading
+    # At each point, `current` runs through the sum times the Chebyshev polynomial of each degree.
+    cosines, current, previous = work[0], work[1], work[2]
     for point in range(terms):
-        cosine = math.cos(math.pi * (point + 0.5) / terms)
-        value = _sum(shift, slope, weight, centre + HALF_WIDTH * cosine) * 2 / terms
-        current, previous = value, value * cosine
-        for degree in range(terms):
-            work[degree] += current
-            current, previous = 2 * cosine * current - previous, current
+        cosines[point] = math.cos(math.pi * (point + 0.5) / terms)
+        current[point] = _sum(shift, slope, weight, centre + HALF_WIDTH * cosines[point]) * 2 / terms
+        previous[point] = current[point] * cosines[point]
     for degree in range(terms):
-        series[degree] = work[degree]
+        total = 0.0
+        for point in range(terms):
+            total += current[point]
+            previous[point] = 2 * cosines[point] * current[point] - previous[point]
+        series[degree], current, previous = total, previous, current
     return terms
 
 

@@ -79,16 +79,16 @@ class Curve:
 
     def as_block(self) -> Self:
         """A single curve as a block of one row; a block as it is."""
-        return self if self.is_block else self.remembered(type(self)._one_row)
+        return self if self.error is not None else self.remembered(type(self)._one_row)
 
     def _one_row(self) -> Self:
         return self._taken(np.newaxis, np.empty(1, dtype=object))
 
     def per_row(self, compute: Callable[[Self], np.ndarray], shape: tuple[int, ...] = ()) -> Any:
         """Apply a function of blocks without failures to this curve or block. Failed rows get NaN."""
-        if not self.is_block:
-            values = compute(self.as_block()).reshape(shape)
-            return values if shape else float(values)
+        if self.error is None:
+            values = compute(self.as_block())
+            return values.reshape(shape) if shape else float(values.item())
         if len(self) and not np.count_nonzero(self.error):
             return compute(self).reshape(len(self), *shape)
         values = np.full((len(self), *shape), np.nan)
@@ -98,21 +98,23 @@ class Curve:
         return values
 
     def remembered(self, compute: Callable[[Self], Result]) -> Result:
-        """`compute(self)`, found once. A true curve meets every block, and a block meets every metric."""
+        """`compute(self)`, kept until an attribute is set, so that metrics can share work."""
         memory = vars(self).setdefault("_memory", {})
         if compute not in memory:
             memory[compute] = compute(self)
         return memory[compute]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        vars(self).pop("_memory", None)
-        super().__setattr__(name, value)
+        self.__dict__.pop("_memory", None)
+        object.__setattr__(self, name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).copy().items() if name != "_memory"}
+        state = vars(self).copy()
+        state.pop("_memory", None)
+        return state
 
     def __len__(self) -> int:
-        if not self.is_block:
+        if self.error is None:
             raise TypeError("a single curve has no rows")
         return len(self.error)
 
@@ -132,11 +134,13 @@ class Curve:
         return (self[row] for row in range(len(self)))
 
     def _taken(self, rows: Any, error: np.ndarray | None) -> Self:
-        taken = object.__new__(type(self))
-        vars(taken).update(self.__getstate__(), error=error)
+        state = self.__getstate__()
+        state["error"] = error
         for name in self.row_fields:
             values = np.asarray(getattr(self, name))[rows]
-            setattr(taken, name, np.ascontiguousarray(values) if np.ndim(values) else values)
+            state[name] = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
+        taken = object.__new__(type(self))
+        vars(taken).update(state)
         return taken
 
     def __repr__(self) -> str:

@@ -12,7 +12,20 @@ from estimators.normal import normal_cdf
 
 
 class BinormalCurve(Curve):
-    """ROC(t) = Φ((μ + Φ⁻¹(t)) / σ): controls from N(0, 1), cases from N(μ, σ²). Arrays make a block."""
+    """ROC(t) = Φ((μ + Φ⁻¹(t)) / σ): controls from N(0, 1), cases from N(μ, σ²). Arrays make a block.
+
+    Parameters
+    ----------
+    mu, sigma : float or array_like
+        The cases' mean and SD.
+    error : array_like, optional
+        For a block, None or the reason for each row's failure.
+
+    Examples
+    --------
+    >>> round(BinormalCurve(mu=1, sigma=1).auc, 3)
+    0.76
+    """
 
     row_fields: ClassVar[tuple[str, ...]] = ("mu", "sigma")
     continuous = True
@@ -25,7 +38,7 @@ class BinormalCurve(Curve):
             raise ValueError(f"mu and sigma must be numbers or 1-D, got shape {mu.shape}")
         super().__init__(len(mu) if mu.ndim else None, error)
         invalid = ~(np.isfinite(mu) & np.isfinite(sigma) & (sigma > 0))
-        if invalid.any():
+        if np.count_nonzero(invalid):
             reason = "a binormal curve needs a finite mu and a finite, positive sigma"
             if not self.is_block:
                 raise ValueError(f"{reason}, got mu={mu} and sigma={sigma}")

@@ -73,7 +73,7 @@ def _heights(
     heights: np.ndarray,
     tied: np.ndarray,
 ) -> None:
-    """The cases' mass above each rate's threshold. A row is `tied`, and left out, if one is a case's knot."""
+    """The cases' mass above each rate's threshold. It is wrong if one equals a case's knot: see `tied`."""
     m, n, one = x.shape[1] - linear_x, y.shape[1] - linear_y, np.uint64(1)
     # A rate's threshold is the knot of some rank or, if linear, a share of the way down from it to the next.
     # That is the same in every row, and neighbouring rates often have one threshold.

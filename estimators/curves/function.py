@@ -1,11 +1,14 @@
 """Any function of t as a curve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from estimators.curves.base import Curve
+from estimators.curves.polyline import Polyline
+
+CurveLike = Callable[[Any], Any] | Mapping[str, Any]
 
 
 class FunctionCurve(Curve):
@@ -28,18 +31,38 @@ class FunctionCurve(Curve):
         return heights.reshape(1, len(t))
 
 
-def as_curve(function: Callable[[Any], Any]) -> Curve:
-    """A function of the false positive rate t as a `Curve`. A `Curve` is returned as it is."""
+def as_curve(function: CurveLike) -> Curve:
+    """A function of the false positive rate t, or a mapping of vertices, as a `Curve`.
+
+    Parameters
+    ----------
+    function : Curve, callable or mapping
+        A mapping holds "fpr" and "tpr", as for `Polyline`.
+
+    Returns
+    -------
+    Curve
+        The argument itself, if it is one.
+
+    Examples
+    --------
+    >>> round(as_curve(lambda t: t**0.5).auc, 3)
+    0.667
+    """
     if isinstance(function, Curve):
         return function
-    if not callable(function):
-        raise TypeError(f"a curve must be a function of t, got {type(function).__name__}")
-    return FunctionCurve(function)
+    if callable(function):
+        return FunctionCurve(function)
+    if isinstance(function, Mapping) and "fpr" in function and "tpr" in function:
+        return Polyline(function["fpr"], function["tpr"], function.get("error"))
+    raise TypeError(
+        f'a curve must be a function of t, or hold "fpr" and "tpr"; got {type(function).__name__}'
+    )
 
 
-def true_curve(function: Callable[[Any], Any]) -> Curve:
+def true_curve(function: CurveLike) -> Curve:
     """Like `as_curve`, for the one curve that estimates are measured against."""
     curve = as_curve(function)
-    if curve.is_block:
+    if curve.error is not None:
         raise ValueError("the truth must be a single curve, not a block; the estimate comes first")
     return curve

@@ -24,18 +24,24 @@ class KolmogorovCurve(Curve):
         self.mu, self.sigma, self.m, self.n = mu, sigma, m, n
 
     def heights(self, t: np.ndarray) -> np.ndarray:
-        return self.heights_at(np.arange(len(self)), t[None])
+        z = _remembered_quantiles(self.m, np.asarray(t, dtype=float).tobytes())
+        return probabilities(self.n, self.mu, self.sigma, z[None])
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        # The controls' quantile in standard units takes the place of Φ⁻¹(t) in a binormal curve.
-        z = np.where(t == 1, np.inf, quantiles(self.m, t))
-        return probabilities(self.n, self.mu[rows], self.sigma[rows], z)
+        return probabilities(self.n, self.mu[rows], self.sigma[rows], quantiles(self.m, t))
+
+
+@functools.lru_cache(maxsize=8)
+def _remembered_quantiles(size: int, t: bytes) -> np.ndarray:
+    """They are slow to find, and a study asks for the same rates in every block."""
+    return quantiles(size, np.frombuffer(t))
 
 
 def quantiles(size: int, t: np.ndarray) -> np.ndarray:
-    """The quantiles of Kolmogorov's estimate from `size` scores, in SDs from their mean."""
+    """The quantiles of Kolmogorov's estimate from `size` scores, in SDs from their mean; ∞ at t = 1."""
     rates, places = np.unique(t, return_inverse=True)
-    return (2 * betaincinv(size / 2 - 1, size / 2 - 1, rates) - 1)[places] * (size - 1) / math.sqrt(size)
+    z = (2 * betaincinv(size / 2 - 1, size / 2 - 1, rates) - 1) * (size - 1) / math.sqrt(size)
+    return np.where(rates == 1, np.inf, z)[places]
 
 
 def probabilities(size: int, shift: np.ndarray, sd: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A polyline that follows any curve closely, with vertices crowded at its bends and jumps."""
+"""A polyline that follows any curve closely, with more vertices at its bends and jumps."""
 
 import math
 

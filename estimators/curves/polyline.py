@@ -17,28 +17,42 @@ class Polyline(Curve):
 
     2-D vertices make a block; pad a short row by repeating its last vertex. Vertices may run in either
     direction, and the curve is joined to (0, 0) and (1, 1).
+
+    Parameters
+    ----------
+    fpr, tpr : array_like
+        The vertices' false and true positive rates.
+    error : array_like, optional
+        For a block, None or the reason for each row's failure.
+
+    Examples
+    --------
+    >>> Polyline([0, 0.5], [0.5, 1]).auc
+    0.875
     """
 
     row_fields: ClassVar[tuple[str, ...]] = ("fpr", "tpr")
 
     def __init__(self, fpr: ArrayLike, tpr: ArrayLike, error: ArrayLike | None = None) -> None:
-        fpr, tpr = np.asarray(fpr, dtype=float), np.asarray(tpr, dtype=float)
+        fpr, tpr = np.array(fpr, dtype=float, order="C"), np.array(tpr, dtype=float, order="C")
         if {fpr.ndim, tpr.ndim} - {1, 2} or fpr.shape[-1] != tpr.shape[-1] or not fpr.shape[-1]:
             raise ValueError(
                 "fpr and tpr must be 1-D or 2-D, with equally many vertices; "
                 f"got shapes {fpr.shape} and {tpr.shape}"
             )
-        fpr, tpr = np.broadcast_arrays(fpr, tpr)
-        super().__init__(len(fpr) if fpr.ndim == 2 else None, error)
-        backwards = (fpr[..., :1] + tpr[..., :1]) > (fpr[..., -1:] + tpr[..., -1:])
-        fpr, tpr = _completed(fpr, backwards), _completed(tpr, backwards)
-        invalid = ~((np.diff(fpr) >= -ROUNDING) & (np.diff(tpr) >= -ROUNDING)).all(axis=-1)
-        if invalid.any():
+        if fpr.shape != tpr.shape:
+            fpr, tpr = (rates.copy() for rates in np.broadcast_arrays(fpr, tpr))
+        single = fpr.ndim == 1
+        super().__init__(None if single else len(fpr), error)
+        if single:
+            fpr, tpr = fpr[None], tpr[None]
+        vertices, invalid = np.empty((2, len(fpr), fpr.shape[1] + 2)), np.empty(len(fpr), dtype=bool)
+        if _complete(fpr, tpr, vertices, invalid):
             reason = "fpr and tpr must be numbers between 0 and 1 that rise together"
-            if not self.is_block:
+            if single:
                 raise ValueError(reason)
             self.error = np.where(invalid & ~self.error.astype(bool), reason, self.error)
-        self.fpr, self.tpr = (np.maximum.accumulate(rates, axis=-1).clip(0, 1) for rates in (fpr, tpr))
+        self.fpr, self.tpr = (vertices[0, 0], vertices[1, 0]) if single else (vertices[0], vertices[1])
 
     @classmethod
     def unchecked(cls, fpr: np.ndarray, tpr: np.ndarray) -> "Polyline":
@@ -50,7 +64,7 @@ class Polyline(Curve):
 
     def heights(self, t: np.ndarray) -> np.ndarray:
         heights = np.empty((len(self), len(t)))
-        _heights(self.fpr, self.tpr, np.arange(len(self)), t[None], heights)
+        _heights(self.fpr, self.tpr, np.arange(len(heights)), t[None], heights)
         return heights
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
@@ -64,11 +78,25 @@ class Polyline(Curve):
         return areas
 
 
-def _completed(rates: np.ndarray, backwards: np.ndarray) -> np.ndarray:
-    """The rates in rising order, with 0 before and 1 after them."""
-    rates = np.where(backwards, rates[..., ::-1], rates)
-    zero = np.zeros((*rates.shape[:-1], 1))
-    return np.concatenate([zero, rates, zero + 1], axis=-1)
+@jit
+def _complete(fpr: np.ndarray, tpr: np.ndarray, vertices: np.ndarray, invalid: np.ndarray) -> bool:
+    """Fill in the vertices in rising order from (0, 0) to (1, 1). Marks invalid rows, and says if any is."""
+    last, any_invalid = fpr.shape[1] - 1, False
+    for row in range(len(fpr)):
+        backwards, rising = fpr[row, 0] + tpr[row, 0] > fpr[row, last] + tpr[row, last], True
+        for axis in range(2):
+            given, rates = tpr[row] if axis else fpr[row], vertices[axis, row]
+            rates[0] = previous = highest = 0.0
+            for vertex in range(last + 1):
+                rate = given[last - vertex if backwards else vertex]
+                rising &= rate - previous >= -ROUNDING
+                previous, highest = rate, rate if rate > highest else highest
+                rates[vertex + 1] = highest if highest < 1 else 1.0
+            rates[last + 2] = 1.0
+            rising &= 1 - previous >= -ROUNDING
+        invalid[row] = not rising
+        any_invalid |= not rising
+    return any_invalid
 
 
 @jit

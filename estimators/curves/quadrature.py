@@ -10,7 +10,7 @@ TOLERANCE = 1e-9  # for one panel
 MOST_PANELS = 2048  # that one row may split at a time; only noise or thousands of jumps reach it
 SPLIT = np.linspace(0, 1, 5)
 
-# Clenshaw and Curtis' rule has nodes at a panel's ends, so no jump can hide between two panels.
+# Clenshaw and Curtis' rule has nodes at a panel's ends, so it cannot miss a jump between two panels.
 NODES = (1 + chebyshev.chebpts2(9)) / 2
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(2 * NODES - 1, 8))
 WEIGHTS = np.array([0 if degree % 2 else 1 / (1 - degree**2) for degree in range(9)]) @ _TO_SERIES

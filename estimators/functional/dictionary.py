@@ -110,7 +110,7 @@ def fill_atoms(
     atoms: np.ndarray,
     scale: np.ndarray,
 ) -> None:
-    """Fill the columns of `atoms` with one row's atoms, and `scale` with the factor that scaled each."""
+    """Fill the columns of `atoms` with one row's unscaled atoms, and `scale` with the factor for each."""
     count = len(scale)
     for atom in range(count):
         scale[atom] = 0.0
@@ -124,6 +124,3 @@ def fill_atoms(
     for atom in range(count):
         norm = math.sqrt(scale[atom])
         scale[atom] = 0.0 if norm < SMALLEST_NORM else 1.0 / norm if unit_norm else 1.0
-    for point in range(len(atoms)):
-        for atom in range(count):
-            atoms[point, atom] *= scale[atom]

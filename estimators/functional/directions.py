@@ -8,7 +8,7 @@ from estimators.compiled import jit
 from estimators.functional.dictionary import Rule, fill_atoms
 from estimators.functional.vectors import add_multiple, combine_rows, dot, gram
 
-ACCURACY = 1e-8  # of the weakest direction that is kept
+ACCURACY = 5e-8  # of the weakest direction that is kept
 ROUNDING = 1e-16
 MOST_SWEEPS = 30
 
@@ -35,7 +35,7 @@ def project_rows(
     for row in rows:
         fill_atoms(shift[row], slope[row], rule.probits, rule.scales, unit_norm, atoms, scale)
         combine_rows(targets[row], rule.basis, target)
-        gram(atoms, products)
+        gram(atoms, scale, products)
         rank = _factorise(products, tolerance, factor, squares)
         threshold = _orthogonalise(factor, rank, cutoff, squares)
         for point in range(size):
@@ -48,7 +48,7 @@ def project_rows(
                 directions[row] += 1
         combine_rows(dual, atoms, weight[row])
         for atom in range(count):
-            weight[row, atom] *= scale[atom]
+            weight[row, atom] *= scale[atom] * scale[atom]
 
 
 @jit(fastmath={"contract"})

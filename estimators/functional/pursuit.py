@@ -34,9 +34,9 @@ def pursue_rows(
     for row in rows:
         fill_atoms(shift[row], slope[row], rule.probits, rule.scales, unit_norm, atoms, scale)
         target, active, xi = projected[row, : len(atoms)], chosen[row], weight[row]
-        count = least_l1(atoms, likely, target, radius, active, xi)
+        count = least_l1(atoms, scale, likely, target, radius, active, xi)
         if count > 0:
-            count = _refit_largest(atoms, target, radius, active, xi, count)
+            count = _refit_largest(atoms, scale, target, radius, active, xi, count)
         for place in range(count):
             xi[place] *= scale[active[place]]
         counts[row] = count
@@ -44,10 +44,17 @@ def pursue_rows(
 
 @jit
 def least_l1(
-    atoms: np.ndarray, likely: int, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray
+    atoms: np.ndarray,
+    scale: np.ndarray,
+    likely: int,
+    target: np.ndarray,
+    radius: float,
+    active: np.ndarray,
+    xi: np.ndarray,
 ) -> int:
     """The ξ of least ℓ¹ norm with ‖target − Aξ‖ ≤ radius. Fills in its atoms and values, and counts them.
 
+    A is `atoms` with each column times its `scale`.
     ξ is optimal when the residual's product with each active atom is ±λ, and with no other atom is larger.
     Each step moves ξ towards the optimum for the active atoms and their signs. An atom leaves if its ξ
     reaches 0 on the way; otherwise the atom with the largest product enters. The residual falls until it
@@ -64,7 +71,7 @@ def least_l1(
         return count
     for _ in range(MOST_STEPS):
         for place in range(factored, count):
-            _factor(atoms, active[place], q, r, place)
+            _factor(atoms, scale, active[place], q, r, place)
         factored = count
 
         # With A = QR and tilt = R⁻ᵀ sign, the optimum is R⁻¹(Qᵀ target − λ tilt). λ uses up the radius.
@@ -93,6 +100,8 @@ def least_l1(
             continue
 
         combine_rows(residual, atoms, products[:searched])
+        for atom in range(searched):
+            products[atom] *= scale[atom]
         for place in range(count):
             products[active[place]] = 0.0
         entering = _largest_in_size(products[:searched])
@@ -143,11 +152,13 @@ def _remove(vector: np.ndarray, unit: np.ndarray) -> float:
 
 
 @jit
-def _factor(atoms: np.ndarray, atom: int, q: np.ndarray, r: np.ndarray, place: int) -> None:
+def _factor(
+    atoms: np.ndarray, scale: np.ndarray, atom: int, q: np.ndarray, r: np.ndarray, place: int
+) -> None:
     """Make the atom column `place` of A = QR. Row k of `q` and of `r` holds column k of Q and of R."""
     vector = q[place]
     for point in range(len(vector)):
-        vector[point], r[place, point] = atoms[point, atom], 0.0
+        vector[point], r[place, point] = atoms[point, atom] * scale[atom], 0.0
     for _ in range(2):  # neighbouring atoms are nearly parallel, and one pass leaves too much of them
         for earlier in range(place):
             r[place, earlier] += _remove(vector, q[earlier])
@@ -170,7 +181,13 @@ def _solve(r: np.ndarray, values: np.ndarray, count: int) -> None:
 
 @jit
 def _refit_largest(
-    atoms: np.ndarray, target: np.ndarray, radius: float, active: np.ndarray, xi: np.ndarray, found: int
+    atoms: np.ndarray,
+    scale: np.ndarray,
+    target: np.ndarray,
+    radius: float,
+    active: np.ndarray,
+    xi: np.ndarray,
+    found: int,
 ) -> int:
     """Keep the fewest atoms, largest |ξ| first, whose least-squares fit (the new ξ) is within the radius."""
     size = len(target)
@@ -184,7 +201,7 @@ def _refit_largest(
             break
         best = place + _largest_in_size(xi[place:found])
         active[place], active[best], xi[best] = active[best], active[place], xi[place]
-        _factor(atoms, active[place], q, r, place)
+        _factor(atoms, scale, active[place], q, r, place)
         xi[place] = _remove(residual, q[place])
     _solve(r, xi, count)
     return count

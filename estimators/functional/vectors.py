@@ -41,8 +41,8 @@ def combine_rows(factors: np.ndarray, matrix: np.ndarray, total: np.ndarray) -> 
 
 
 @jit(fastmath={"reassoc", "contract"})
-def gram(matrix: np.ndarray, products: np.ndarray) -> None:
-    """products = matrix @ matrix.T, for a number of rows that four divides.
+def gram(matrix: np.ndarray, scale: np.ndarray, products: np.ndarray) -> None:
+    """products = AAᵀ with A = matrix * scale, for a number of rows that four divides.
 
     Four rows meet four others at a time, so that each number loaded from memory is used four times.
     """
@@ -51,6 +51,8 @@ def gram(matrix: np.ndarray, products: np.ndarray) -> None:
             ae = af = ag = ah = be = bf = bg = bh = ce = cf = cg = ch = de = df = dg = dh = 0.0
             for k in range(matrix.shape[1]):
                 a, b, c, d = matrix[i, k], matrix[i + 1, k], matrix[i + 2, k], matrix[i + 3, k]
+                square = scale[k] * scale[k]
+                a, b, c, d = a * square, b * square, c * square, d * square
                 e, f, g, h = matrix[j, k], matrix[j + 1, k], matrix[j + 2, k], matrix[j + 3, k]
                 ae, af, ag, ah = ae + a * e, af + a * f, ag + a * g, ah + a * h
                 be, bf, bg, bh = be + b * e, bf + b * f, bg + b * g, bh + b * h

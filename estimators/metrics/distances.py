@@ -1,14 +1,13 @@
 """Distances between whole curves. They are exact for polylines; other curves are outlined by polylines."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from estimators.blocks import blockwise
 from estimators.compiled import jit
-from estimators.curves import Curve, as_curve
+from estimators.curves import Curve, CurveLike, as_curve
 from estimators.curves.function import true_curve
 from estimators.curves.outline import outline
 from estimators.curves.polyline import ON_A_JUMP
@@ -18,27 +17,80 @@ SLIVER = 2 * ON_A_JUMP  # two jumps this close are the same jump
 
 
 @blockwise
-def levy_exact(estimate: Callable[..., Any], truth: Callable[..., Any]) -> Any:
+def levy_exact(estimate: CurveLike, truth: CurveLike) -> Any:
     """The largest gap between the curves across the diagonal: `levy` without its grid.
 
     Both curves are completed by their vertical segments. The result is √2 times the textbook Lévy metric.
+
+    Parameters
+    ----------
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : Curve, callable or mapping
+        The true curve.
+
+    Returns
+    -------
+    float or ndarray
+        The distance. A block gets one for each row, and NaN where the row failed.
+
+    Examples
+    --------
+    >>> round(levy_exact(lambda t: t, lambda t: t**0.5), 3)
+    0.177
     """
     return _gaps(estimate, truth, LARGEST_GAP, turn=1.0) / math.sqrt(2)
 
 
 @blockwise
-def supremum(estimate: Callable[..., Any], truth: Callable[..., Any]) -> Any:
-    """The largest vertical gap between the curves, on either side of any jump."""
+def supremum(estimate: CurveLike, truth: CurveLike) -> Any:
+    """The largest vertical gap between the curves, on either side of any jump.
+
+    Parameters
+    ----------
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : Curve, callable or mapping
+        The true curve.
+
+    Returns
+    -------
+    float or ndarray
+        The gap. A block gets one for each row, and NaN where the row failed.
+
+    Examples
+    --------
+    >>> round(supremum(lambda t: t, lambda t: t**0.5), 3)
+    0.25
+    """
     return _gaps(estimate, truth, LARGEST_GAP, turn=0.0)
 
 
 @blockwise
-def ise(estimate: Callable[..., Any], truth: Callable[..., Any]) -> Any:
-    """The integrated squared error: ∫ (estimate(t) − truth(t))² dt over [0, 1]."""
+def ise(estimate: CurveLike, truth: CurveLike) -> Any:
+    """The integrated squared error: ∫ (estimate(t) − truth(t))² dt over [0, 1].
+
+    Parameters
+    ----------
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : Curve, callable or mapping
+        The true curve.
+
+    Returns
+    -------
+    float or ndarray
+        The integral. A block gets one for each row, and NaN where the row failed.
+
+    Examples
+    --------
+    >>> round(ise(lambda t: t, lambda t: t**0.5), 3)
+    0.033
+    """
     return _gaps(estimate, truth, SQUARED_GAP, turn=0.0)
 
 
-def _gaps(estimate: Callable[..., Any], truth: Callable[..., Any], wanted: int, turn: float) -> Any:
+def _gaps(estimate: CurveLike, truth: CurveLike, wanted: int, turn: float) -> Any:
     truth = true_curve(truth)
     true = outline(truth)
 
@@ -63,7 +115,7 @@ def _compare(
 ) -> None:
     """Each row's largest and integrated squared gap in v = r − turn · t, along u = t + turn · r.
 
-    Between two neighbours among both curves' vertices the gap is linear, so its two ends tell all.
+    Between two neighbours among both curves' vertices the gap is linear, so its two ends determine it.
     """
     true_u, true_v, true_slope = np.empty(len(true_fpr)), np.empty(len(true_fpr)), np.empty(len(true_fpr))
     u, v, slope = np.empty(fpr.shape[1]), np.empty(fpr.shape[1]), np.empty(fpr.shape[1])

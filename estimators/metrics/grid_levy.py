@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ import numpy as np
 from estimators import options
 from estimators.blocks import blockwise
 from estimators.compiled import jit
-from estimators.curves import Curve, as_curve
+from estimators.curves import Curve, CurveLike, as_curve
 from estimators.curves.function import true_curve
 
 MOST_INTERVALS = 10_000
 
 
 @blockwise
-def levy(estimate: Callable[..., Any], truth: Callable[..., Any], *, intervals: int = 200) -> Any:
+def levy(estimate: CurveLike, truth: CurveLike, *, intervals: int = 200) -> Any:
     """The paper's Levy distance: the largest gap between the curves on a grid, across the diagonal.
 
     Both curves are read at t = (0.1 + 0.9 i/N)^2.5, i = 0…N, and turned by 45°: u = (t + r)/√2 and
@@ -26,9 +25,9 @@ def levy(estimate: Callable[..., Any], truth: Callable[..., Any], *, intervals: 
 
     Parameters
     ----------
-    estimate : Curve or callable
-        One curve, a block of them, or any function of t.
-    truth : Curve or callable
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : Curve, callable or mapping
         The true curve.
     intervals : int
         N, from 1 to 10,000.
@@ -80,14 +79,6 @@ class Grid:
 _grid = functools.lru_cache(maxsize=16)(Grid)
 
 
-@jit(fastmath={"contract", "nnan", "nsz"})
-def _largest(values: np.ndarray) -> float:
-    largest = 0.0
-    for index in range(len(values)):
-        largest = abs(values[index]) if abs(values[index]) > largest else largest
-    return largest
-
-
 @jit(fastmath={"contract"})
 def _distances(
     t: np.ndarray,
@@ -103,32 +94,30 @@ def _distances(
     looks up the first true point on it, and a running maximum finds the segments of the other points.
     """
     size, per_unit = len(t), (len(first) - 1) / 2
-    u, v, slope, gaps = np.empty(size + 1), np.empty(size + 1), np.empty(size + 1), np.empty(size)
-    buckets, segment_from = np.empty(size, np.uint64), np.empty(size + 1, np.uint64)
+    u, v, slope = np.empty(size + 1), np.empty(size + 1), np.empty(size + 1)
+    segment_from = np.empty(size + 1, np.uint64)
     u[0] = v[0] = slope[size] = 0.0
     for row in range(len(heights)):
-        finite, rising = True, True
+        finite = True
         for j in range(size):
-            u[j + 1], v[j + 1], segment_from[j] = heights[row, j] + t[j], heights[row, j] - t[j], 0
+            v[j + 1], segment_from[j] = heights[row, j] - t[j], 0
             finite &= abs(heights[row, j]) < math.inf
         if not finite:
             found[row] = math.nan
             continue
+        reached = 0.0
         for j in range(size):
-            rising &= u[j + 1] >= u[j]
-        if not rising:
-            for j in range(size):
-                u[j + 1] = u[j + 1] if u[j + 1] > u[j] else u[j]
-        for j in range(size):
-            slope[j] = (v[j + 1] - v[j]) / (u[j + 1] - u[j])
-            buckets[j] = np.int32((u[j + 1] if u[j + 1] < 2 else 2.0) * per_unit)
-        for j in range(size):
-            point = np.uint64(first[buckets[j]])
-            while true_u[point] < u[j + 1]:
+            along = heights[row, j] + t[j]
+            u[j + 1] = reached = along if along > reached else reached
+            point = np.uint64(first[np.uint32(np.int32((reached if reached < 2 else 2.0) * per_unit))])
+            while true_u[point] < reached:
                 point += np.uint64(1)
             segment_from[point] = j + 1
-        segment = np.uint64(0)
+        for j in range(size):
+            slope[j] = (v[j + 1] - v[j]) / (u[j + 1] - u[j])
+        segment, largest = np.uint64(0), 0.0
         for i in range(size):
             segment = segment_from[i] if segment_from[i] > segment else segment
-            gaps[i] = v[segment] - true_v[i] + slope[segment] * (true_u[i] - u[segment])
-        found[row] = _largest(gaps) / math.sqrt(2)
+            gap = abs(v[segment] - true_v[i] + slope[segment] * (true_u[i] - u[segment]))
+            largest = gap if gap > largest else largest
+        found[row] = largest / math.sqrt(2)

@@ -61,7 +61,7 @@ class Association:
         self._sums = partial_sums(self._ranks, self._ends)
 
     def _roc(self, travelled: np.ndarray) -> Trace:
-        """The pen has moved by `travelled` in all, and further right than up by the ranks' sum."""
+        """The curve whose x + y is proportional to `travelled`, and x − y to the ranks' partial sums."""
         x, y = (travelled + self._sums) / travelled[-1], (travelled - self._sums) / travelled[-1]
         return Trace(x, y, area_under(x, y))
 
@@ -75,7 +75,42 @@ class Association:
 
     @cached_property
     def bridge(self) -> Trace:
-        """The empirical bridge of the target's centred mid-ranks."""
+        """The empirical bridge of the target's centred mid-ranks.
+
+        Parameters
+        ----------
+        y : array_like
+            The target, one value for each object.
+        score : array_like
+            A prediction or a feature of the same objects.
+
+        Returns
+        -------
+        Trace
+            The vertices `x` and `y`, and the `area`.
+
+        Examples
+        --------
+        >>> round(roc_r([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+        0.82
+
+        Parameters
+        ----------
+        y : array_like
+            The target, one value for each object.
+        score : array_like
+            A prediction or a feature of the same objects.
+
+        Returns
+        -------
+        Trace
+            The vertices `x` and `y`, and the `area`.
+
+        Examples
+        --------
+        >>> round(roc_q([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+        1.0
+        """
         x, y = self._ends / self._size, self._sums / self._target.null_law.scale
         return Trace(x, y, area_under(x, y))
 
@@ -95,9 +130,26 @@ class Association:
 def roc_r(y: ArrayLike, score: ArrayLike) -> Trace:
     """The ROC curve of the target's ranks r, with the area under it.
 
-    In order of increasing score, each object moves the pen right by 2(r − 1)/(N(N − 1)) and up by
+    In order of increasing score, each object extends the curve right by 2(r − 1)/(N(N − 1)) and up by
     2(N − r)/(N(N − 1)). Equal scores make one segment. Without ties the area is ½ + ρ(N + 1)/(3N), with ρ
     Spearman's coefficient, so a perfect order scores about 5/6.
+
+    Parameters
+    ----------
+    y : array_like
+        The target, one value for each object.
+    score : array_like
+        A prediction or a feature of the same objects.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and ½ for a score without information.
+
+    Examples
+    --------
+    >>> round(cpa([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]), 2)
+    0.9
     """
     return Target(y).against(score).roc_r
 
@@ -105,7 +157,7 @@ def roc_r(y: ArrayLike, score: ArrayLike) -> Trace:
 def roc_q(y: ArrayLike, score: ArrayLike) -> Trace:
     """The ROC curve of ranks below and above the median, on which a perfect order has area 1.
 
-    With d = N + 1 − 2r, each object moves the pen up by d if d > 0, else right by −d; both axes end at 1.
+    With d = N + 1 − 2r, each object extends the curve up by d if d > 0, else right by −d; both axes end at 1.
     """
     return Target(y).against(score).roc_q
 

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-OVERSHOOT = 0.5825971579  # −ζ(½)/√(2π): looking every δ is like looking always at a band this × √δ wider
+# Checking a band at intervals of δ is like checking a band that is OVERSHOOT · √δ wider at all times.
+OVERSHOOT = 0.5825971579  # −ζ(½)/√(2π)
 STEPS_PER_VARIANCE = 25
 FAR_TAIL = 6.0  # in SDs of the most variable point
 
@@ -28,7 +29,7 @@ def log_crossing(height: float, cuts: np.ndarray, size: int) -> float:
         return math.log(2) + log_normal_tail(height / sd)
     # In the far tail the chance is nearly a fixed multiple of that at the most variable point.
     near = min(height / sd, FAR_TAIL)
-    chance = _first_exit(near * sd, *_gathered(times, sd**2 / STEPS_PER_VARIANCE))
+    chance = _first_exit(near * sd, *_merge_close_times(times, sd**2 / STEPS_PER_VARIANCE))
     return min(math.log(chance) + log_normal_tail(height / sd) - log_normal_tail(near), 0.0)
 
 
@@ -38,8 +39,8 @@ def _log_kolmogorov(height: float) -> float:
     return math.log(2) - 2 * height**2 if height > 3 else math.log(kolmogorov(height))
 
 
-def _gathered(times: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """One look for each group of times within `reach`, and how much narrower its band must be for that."""
+def _merge_close_times(times: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """One time for each group of times within `reach`, and how much narrower its band must be for that."""
     gaps = np.diff(times)
     if gaps.min() >= reach:
         return times, np.zeros(len(times))
@@ -54,7 +55,7 @@ def _gathered(times: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _first_exit(height: float, times: np.ndarray, narrowing: np.ndarray) -> float:
-    """Carry the density of the paths that are still inside from look to look, and add up what leaves."""
+    """Carry the density of the paths still inside from each time to the next, and add up what leaves."""
     from scipy.special import ndtr
 
     bands = height - narrowing

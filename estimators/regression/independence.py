@@ -33,6 +33,23 @@ def bridge_test(y: ArrayLike, score: ArrayLike) -> BridgeTest:
     for residuals that were fitted on the score.
 
     Two-dimensional arguments hold one replication a row; a row whose y is constant gives NaN.
+
+    Parameters
+    ----------
+    y : array_like
+        The target, one value for each object.
+    score : array_like
+        A prediction or a feature of the same objects.
+
+    Returns
+    -------
+    BridgeTest
+        The `statistic`, the `p_value` and its logarithm `log_p`.
+
+    Examples
+    --------
+    >>> round(bridge_test([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).statistic, 2)
+    0.95
     """
     targets = numbers("y", y, blocks=True)
     scores = np.atleast_2d(alongside(targets, "score", score))
@@ -58,13 +75,45 @@ def bridge_test(y: ArrayLike, score: ArrayLike) -> BridgeTest:
 
 @blockwise
 def bridge(y: np.ndarray, score: np.ndarray) -> dict[str, np.ndarray]:
-    """The bridge test's p-value for a target and a feature."""
+    """The bridge test's p-value for a target and a feature.
+
+    Parameters
+    ----------
+    y, score : array_like
+        The target and a feature: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    dict
+        "p_value", and "error" with None or the reason why there is no p-value.
+
+    Examples
+    --------
+    >>> round(float(bridge([1, 2, 3, 4, 5], [1, 3, 2, 5, 4])["p_value"]), 2)
+    0.17
+    """
     return _outcome(bridge_test(y, score).p_value, "y is constant")
 
 
 @blockwise
 def spearman(y: np.ndarray, score: np.ndarray) -> dict[str, np.ndarray]:
-    """The two-sided p-value of Spearman's ρ for a target and a feature, from Student's t."""
+    """The two-sided p-value of Spearman's ρ for a target and a feature, from Student's t.
+
+    Parameters
+    ----------
+    y, score : array_like
+        The target and a feature: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    dict
+        "p_value", and "error" with None or the reason why there is no p-value.
+
+    Examples
+    --------
+    >>> round(float(spearman([1, 2, 3, 4, 5], [1, 3, 2, 5, 4])["p_value"]), 2)
+    0.1
+    """
     from scipy.special import betainc
 
     targets = numbers("y", y, blocks=True)

@@ -12,6 +12,23 @@ def rec(y: ArrayLike, prediction: ArrayLike, *, squared: bool = False) -> Trace:
     """The regression error characteristic: the share of objects within each absolute (or squared) error.
 
     It joins (0, 0) and (e₍ᵢ₎, i/N). Its `area` is the one *over* it, mean(e) − max(e)/(2N): less is better.
+
+    Parameters
+    ----------
+    y, prediction : array_like
+        The target and its prediction, one value for each object.
+    squared : bool
+        Whether the errors are squared.
+
+    Returns
+    -------
+    Trace
+        The vertices `x` and `y`, and the `area`.
+
+    Examples
+    --------
+    >>> round(rec([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+    0.7
     """
     residuals = _residuals(y, prediction)
     errors = np.append(0, np.sort(residuals**2 if squared else np.abs(residuals)))
@@ -24,6 +41,21 @@ def rroc(y: ArrayLike, prediction: ArrayLike) -> Trace:
 
     With e = y − prediction sorted upwards, vertex j is (Σ_{k≥j} (eₖ − eⱼ), Σ_{k≤j} (eₖ − eⱼ)). Its `area`,
     between it and the axes, is N² var(e)/2: less is better.
+
+    Parameters
+    ----------
+    y, prediction : array_like
+        The target and its prediction, one value for each object.
+
+    Returns
+    -------
+    Trace
+        The vertices `x` and `y`, and the `area`.
+
+    Examples
+    --------
+    >>> round(rroc([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+    10.0
     """
     gaps = np.diff(np.sort(_residuals(y, prediction)))
     below = np.arange(1, len(gaps) + 1)
@@ -38,6 +70,23 @@ def empirical_bridge(residuals: ArrayLike, score: ArrayLike | None = None) -> Tr
 
     Δⱼ is the sum of the first j residuals and σ their SD (divisor N). They are taken in order of
     increasing `score`, equal scores making one segment, or else in the order given.
+
+    Parameters
+    ----------
+    residuals : array_like
+        One value for each object.
+    score : array_like, optional
+        The variable that orders the objects.
+
+    Returns
+    -------
+    Trace
+        The vertices `x` and `y`, and the `area`.
+
+    Examples
+    --------
+    >>> empirical_bridge([1, 1, -1, -1]).y.tolist()
+    [0.0, 0.5, 1.0, 0.5, 0.0]
     """
     values = _finite("residuals", numbers("residuals", residuals))
     ends = np.arange(len(values) + 1)

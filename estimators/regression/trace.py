@@ -1,4 +1,4 @@
-"""The polyline that every regression curve is."""
+"""The result of every curve for regression: vertices and an area."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A polyline's vertices, and the area that the function which made it describes."""
+    """A polyline's vertices, and an area. Each function that returns one says which area."""
 
     x: np.ndarray
     y: np.ndarray

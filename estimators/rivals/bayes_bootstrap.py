@@ -47,6 +47,21 @@ def bayes_bootstrap(x: ArrayLike, y: ArrayLike) -> BernsteinCurve:
     Under flat Dirichlet weights, the weight of the k controls above a case follows Beta(k, m − k).
     So ROC(t) is the mean over cases of that law's distribution function at t.
     A case that ties with controls takes each place among them with equal probability.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    BernsteinCurve
+        The curve, or a block of them.
+
+    Examples
+    --------
+    >>> round(bayes_bootstrap([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.76
     """
     samples = prepare(x, y)
     controls, cases = samples.sorted()

@@ -12,7 +12,7 @@ from estimators.curves import BinormalCurve
 from estimators.samples import prepare
 
 LARGEST_POWER = 5.0
-LARGEST_EXPONENT = 300.0  # squares of exp(300) are still numbers
+LARGEST_EXPONENT = 300.0  # the square of exp(300) does not overflow
 CLEARANCE = 0.1
 TOLERANCE = 1e-6  # of a Newton step, which leaves an error near its square
 ROUNDED_AWAY = "the scores of one group are too close together for their logarithms to differ"
@@ -25,6 +25,21 @@ def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     Scores become (z^λ − 1)/λ, with the λ in [−5, 5] that maximises
     −(m/2) log s²ₓ(λ) − (n/2) log s²_y(λ) + (λ − 1) Σ log z. If any score is 0 or less, all are first
     shifted so that the smallest is a tenth of its distance from the pooled mean.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    BinormalCurve
+        The curve, or a block of them, with `mu` and `sigma`.
+
+    Examples
+    --------
+    >>> round(boxcox([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.74
     """
     samples = prepare(x, y, least=2, finite=True)
     logs = _positive_logs(np.hstack([samples.x, samples.y]))
@@ -32,7 +47,7 @@ def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     powers, spans = np.empty(len(logs)), np.ptp(logs, axis=1)
     limits = LARGEST_EXPONENT / np.maximum(spans, LARGEST_EXPONENT / LARGEST_POWER)
     _fit_powers(logs, samples.m, limits, powers)
-    # The −1 keeps the digits of a weak power, and would swamp those of a strong one. The fit ignores it.
+    # The fit ignores the −1. Subtracting it keeps precision for a small power, and loses it for a large one.
     powers[powers == 0] = 1e-100
     weak, scores = (np.abs(powers) * spans < 1)[:, None], powers[:, None] * logs
     np.expm1(scores, out=scores, where=weak)

@@ -20,7 +20,7 @@ from estimators.samples import moments, prepare
 
 TERMS = 12
 REACH = 7  # cells; beyond them a score's kernel is 0 or 1 to 1e-12
-GAP = 2 * REACH + 3.0  # bandwidths; nothing happens in a longer gap between scores, so it is cut to this
+GAP = 2 * REACH + 3.0  # bandwidths; F is constant in a longer gap between scores, so it is cut to this
 # A table has a row for each cell: the series in (c − centre)/h, the centre, and the value at the left edge.
 CENTRE, EDGE = TERMS, TERMS + 1
 
@@ -59,13 +59,30 @@ def kernel(x: ArrayLike, y: ArrayLike, *, adjust: float = 1.0) -> KernelCurve:
 
     F̂(c) = mean Φ((c − xᵢ)/h), with h = adjust · 0.9 · min(s, IQR/1.34) · m^(−1/5), and Ĝ likewise.
     Where the interquartile range is 0, the SD s stands alone.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+    adjust : float
+        A factor for both bandwidths, from 1e-6 to 1e6.
+
+    Returns
+    -------
+    KernelCurve
+        The curve, or a block of them.
+
+    Examples
+    --------
+    >>> round(kernel([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.71
     """
     if not (isinstance(adjust, Real) and 1e-6 <= adjust <= 1e6):
         raise ValueError(f"adjust must be a factor from 1e-6 to 1e6, got {adjust!r}")
     samples = prepare(x, y, least=2, finite=True)
     samples.standardised()  # fails the rows without a usable spread
     controls, cases = np.sort(-samples.x), np.sort(-samples.y)
-    # Scores near 1, and centred on the controls, leave room and digits for thresholds between them.
+    # Scale the scores to about 1 and centre them, so that thresholds neither overflow nor lose precision.
     largest = np.abs(np.hstack([controls[:, [0, -1]], cases[:, [0, -1]]])).max(axis=1, keepdims=True)
     controls, cases = (np.ldexp(scores, -np.frexp(largest)[1]) for scores in (controls, cases))
     centre = controls[:, [samples.m // 2]]

@@ -32,6 +32,21 @@ def min_distance(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     """The binormal curve nearest in L² to the empirical curve.
 
     It minimises ∫ (ROC(t; μ, σ) − EE2(t))² dt, and fails where only σ → 0 or σ → ∞ would reach the minimum.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    BinormalCurve
+        The curve, or a block of them, with `mu` and `sigma`.
+
+    Examples
+    --------
+    >>> round(min_distance([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.74
     """
     samples = prepare(x, y, least=2)
     controls, cases = samples.sorted()

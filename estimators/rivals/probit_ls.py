@@ -16,6 +16,23 @@ def probit_ls(x: ArrayLike, y: ArrayLike, *, fpr_range: tuple[float, float] = (0
 
     Fit Φ⁻¹(EE2(t)) = a + b Φ⁻¹(t) at the rates t = (j − ½)/m within `fpr_range`, leaving out heights of
     0 and 1. Then μ = a/b and σ = 1/b.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+    fpr_range : pair of float
+        The false positive rates between which the line is fitted.
+
+    Returns
+    -------
+    BinormalCurve
+        The curve, or a block of them, with `mu` and `sigma`.
+
+    Examples
+    --------
+    >>> round(probit_ls([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.73
     """
     if np.shape(fpr_range) != (2,) or not 0 <= fpr_range[0] < fpr_range[1] <= 1:
         raise ValueError(f"fpr_range must be two rising rates from 0 to 1, such as [0, 0.2], got {fpr_range}")

@@ -27,6 +27,21 @@ def rank_ml(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     The pooled order falls into runs, highest scores first. Run k holds mₖ controls and nₖ cases, and lies
     between unknown cut points cₖ and cₖ₊₁. The fit maximises, over a, b and the cut points,
     Σ mₖ log(Φ(cₖ₊₁) − Φ(cₖ)) + nₖ log(Φ(a + b cₖ₊₁) − Φ(a + b cₖ)). Then μ = a/b and σ = 1/b.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The controls' and the cases' scores: 1-D, or 2-D with one replication a row.
+
+    Returns
+    -------
+    BinormalCurve
+        The curve, or a block of them, with `mu` and `sigma`.
+
+    Examples
+    --------
+    >>> round(rank_ml([1, 2, 3, 5, 8], [2.5, 4, 6, 9, 12]).auc, 2)
+    0.78
     """
     samples = prepare(x, y, least=2)
     controls, cases = samples.sorted()
@@ -120,8 +135,8 @@ def _newton_step(
 ) -> tuple[float, float, float]:
     """The steps in a, in b and (into `steps`) in the cut points, and the likelihood's slope along them.
 
-    A cut point meets only its neighbours, a and b. So the information matrix is tridiagonal with a border,
-    and one pass of elimination leaves two equations in a and b.
+    A cut point shares terms only with its neighbours, a and b. So the information matrix is tridiagonal
+    with a border, and one pass of elimination leaves two equations in a and b.
     """
     in_a, in_b, aa, ab, bb = _assemble(counts, cuts, b, laws, system)
     last, gain = len(cuts) - 2, 0.0

@@ -108,7 +108,7 @@ def test_the_least_norm_meets_its_dual_bound_where_atoms_coincide(m, n, mu, sigm
         slow = literal.Dictionary(*sample(seed, m, n, mu, sigma))
         atoms, target, radius = np.ascontiguousarray(slow.matrix), slow.projection, 0.05 * slow.size_factor
         active, xi = np.empty(200, dtype=np.int64), np.empty(200)
-        count = pursuit.least_l1(atoms, 100, target, radius, active, xi)
+        count = pursuit.least_l1(atoms, np.ones(atoms.shape[1]), 100, target, radius, active, xi)
         residual = target - atoms[:, active[:count]] @ xi[:count]
         assert np.linalg.norm(residual) == pytest.approx(radius)
         bound = (target @ residual - radius**2) / np.abs(residual @ atoms).max()

@@ -120,3 +120,9 @@ def test_levy_on_any_grid_agrees_with_the_literal_version(intervals):
     for estimate in (ee2(rng.normal(size=15), rng.normal(1, size=15)), lambda t: 1.2 * np.sin(9 * t)):
         expected = literal.levy(estimate, truth, intervals)
         assert levy(estimate, truth, intervals=intervals) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("metric", [*DISTANCES, auc, partial_area, height])
+def test_a_mapping_of_vertices_is_a_polyline(metric):
+    vertices = {"fpr": [0.1, 0.4], "tpr": [0.5, 0.9]}
+    assert metric(vertices, DIAGONAL) == metric(Polyline(**vertices), DIAGONAL)
