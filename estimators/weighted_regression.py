@@ -88,7 +88,8 @@ def wre(
     points, counts = np.zeros((2, rows, min(m // q + 1, n))), np.empty(rows, np.int64)
     _pick(*samples.sorted(), q, m - (cap or 0.0), points, counts)
     lines, covariance, outcome = np.empty((2, rows)), np.zeros((rows, 2, 2)), np.empty(rows, np.int64)
-    _fit(*ndtri(points), counts, n / m, steps, lines, covariance, outcome)
+    z, w = ndtri(points)
+    _fit(z, w, counts, n / m, steps, lines, covariance, outcome)
     if np.count_nonzero(outcome):
         for code, reason in REASONS.items():
             samples.fail(outcome == code, reason)

@@ -30,11 +30,11 @@ class EmpiricalCurve(Polyline):
         self.linear_controls, self.linear_cases = linear_controls, linear_cases
 
     @property
-    def fpr(self) -> np.ndarray:  # type: ignore[override]
+    def fpr(self) -> np.ndarray:
         return self.per_row(lambda block: block.remembered(_traced).fpr, self._vertex_shape)
 
     @property
-    def tpr(self) -> np.ndarray:  # type: ignore[override]
+    def tpr(self) -> np.ndarray:
         return self.per_row(lambda block: block.remembered(_traced).tpr, self._vertex_shape)
 
     @property
