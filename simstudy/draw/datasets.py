@@ -133,7 +133,7 @@ def draw(cell: Cell, replications: range, capture: Capture) -> Datasets:
     return datasets
 
 
-def varying_estimands(cell: Cell) -> ConfigError:
+def varying_estimands(cell: Cell | str) -> ConfigError:
     return ConfigError(
         f"The truth of {cell} has other estimands in some replications. Give it the same ones in all."
     )

@@ -18,6 +18,7 @@ from simstudy.runner.workers import JoblibWorkers, ThisProcess, Workers
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
+from simstudy.store.outline import Outline
 from simstudy.store.work import Work
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def compute(
     study: Study, plan: Plan, manifest: Manifest, folder: Folder, progress: Progress, *, isolate: bool
 ) -> tuple[Assembly, dict[str, Crash]]:
     """Returns the study's rows, and where each estimator that was given up on crashed."""
-    work = Work(folder.work, plan)
+    work = Work(folder.work, Outline.of(plan))
     _announce(study, plan, work, progress)
     scheduler = Scheduler(plan, work, progress, functools.partial(_workers, study, plan, isolate))
     with contextlib.closing(scheduler), contextlib.closing(progress):
@@ -53,7 +54,7 @@ def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, schedul
             f"replication {crash.replication}"
             for name, crash in scheduler.crashes.items()
         }
-        assembly = Assembly(work, plan, replace(manifest, cells=records), abandoned)
+        assembly = Assembly(work, replace(manifest, cells=records), abandoned)
         if study.precision is None or not open_cells:
             return assembly
         imprecise = [position for position in open_cells if not _is_precise(study, assembly, position)]

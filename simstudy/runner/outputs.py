@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from simstudy.config.study import Study
+from simstudy.plan.build import Plan
 from simstudy.plan.fingerprint import digest_of
 from simstudy.report.tables import write_tables
 from simstudy.runner.provenance import replay_command
@@ -16,11 +17,13 @@ from simstudy.store.tally import tally
 from simstudy.summarise.results import Results, write_summary
 
 
-def write_outputs(study: Study, folder: Folder, assembly: Assembly, *, has_new_rows: bool) -> Results:
+def write_outputs(
+    study: Study, plan: Plan, folder: Folder, assembly: Assembly, *, has_new_rows: bool
+) -> Results:
     """Write whatever is missing, damaged or out of date."""
     design = digest_of(json.dumps(assembly.manifest.to_json()), assembly.abandoned, str(study.output))
     if has_new_rows or folder.index.design != design or not folder.is_current("rows"):
-        notes = tally(assembly, functools.partial(replay_command, study, assembly.plan))
+        notes = tally(assembly, functools.partial(replay_command, study, plan))
         publish_rows(folder, assembly, notes, design)
     return _derive_files(folder, report=study.report)
 

@@ -22,6 +22,7 @@ from simstudy.plan.options import spelled
 from simstudy.runner.task import Evaluation, Need, Task, TaskRunner, WorkItem
 from simstudy.store.folder import WORK
 from simstudy.store.manifest import CellRecord, Manifest
+from simstudy.store.outline import Outline
 from simstudy.store.reader import StoredRun
 from simstudy.store.work import Work
 
@@ -100,10 +101,10 @@ def _require_stored_data(run: StoredRun, plan: Plan, datasets: Datasets) -> None
     (cell,), (estimator,), (replication,) = plan.cells, plan.estimators, datasets.replications
     if cell.code.digest in run.manifest.fingerprints:
         return
-    work = Work(run.folder / WORK, plan)
+    work = Work(run.folder / WORK, Outline.of(plan))
     checks = [
         work.read(fits, [DATA_CHECK])[0][(replication - fits.start) * fits.width].as_py()
-        for fits in work.fits_of(cell, estimator)
+        for fits in work.fits_of(cell.key, estimator.name)
         if replication in fits.replications
     ]
     if checks and all(abs(check - datasets.checks[0]) > CHECK_TOLERANCE for check in checks):

@@ -54,7 +54,7 @@ def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool 
 
             from simstudy.runner.outputs import write_outputs
 
-            results = write_outputs(study, folder, assembly, has_new_rows=progress.rows > 0)
+            results = write_outputs(study, plan, folder, assembly, has_new_rows=progress.rows > 0)
             problems = [
                 assembly.abandoned[name].removeprefix("not run: ")
                 + ", and was not run further. See it with:\n  "

@@ -18,10 +18,10 @@ def missing_items(
 ) -> list[WorkItem]:
     """What the stored work lacks of each cell's first `counts` replications."""
     items: list[WorkItem] = []
-    for position, (cell, count) in enumerate(zip(plan.cells, counts, strict=True)):
+    for position, (cell, count) in enumerate(zip(work.outline.cells, counts, strict=True)):
         lacking = [
             (piece.replications, _need(plan, index, piece))
-            for index, estimator in enumerate(plan.estimators)
+            for index, estimator in enumerate(work.outline.estimators)
             if count and estimator.name not in abandoned
             for piece in work.pieces(cell, estimator, count)
             if not piece.complete

@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 from simstudy.config.study import BAND_FIELDS, FIELDS, Label
 from simstudy.draw.datasets import varying_estimands
 from simstudy.estimate.batch import EXTRA
-from simstudy.plan.build import RESERVED_COLUMNS, Plan
-from simstudy.plan.code_versions import is_ours
-from simstudy.plan.methods import mark
+from simstudy.plan.build import RESERVED_COLUMNS
 from simstudy.plan.options import spelled
 from simstudy.plan.quantities import Quantity
 from simstudy.store.manifest import CellRecord, Manifest, truth_column
+from simstudy.store.outline import Outline
 from simstudy.store.rows import CellRows, cell_rows
 from simstudy.store.segments import EXTRA_TYPES, Segment, concatenate, repeated
 from simstudy.store.work import Piece, Work
@@ -29,12 +28,12 @@ REORDERED_ROWS = 1_000_000
 class Assembly:
     """`manifest` is the given one, completed with what the stored rows turn out to hold."""
 
-    def __init__(self, work: Work, plan: Plan, manifest: Manifest, abandoned: Mapping[str, str]) -> None:
+    def __init__(self, work: Work, manifest: Manifest, abandoned: Mapping[str, str]) -> None:
         """`abandoned` says why an estimator's rows are incomplete."""
-        self.work, self.plan, self.abandoned = work, plan, abandoned
+        self.work, self.abandoned, outline = work, abandoned, work.outline
         self.pieces = [
-            {each.name: work.pieces(cell, each, record.replications) for each in plan.estimators}
-            for cell, record in zip(plan.cells, manifest.cells, strict=True)
+            {each.name: work.pieces(cell, each, record.replications) for each in outline.estimators}
+            for cell, record in zip(outline.cells, manifest.cells, strict=True)
         ]
         stored = [piece for cell in self.pieces for own in cell.values() for piece in own if piece.complete]
         columns = dict.fromkeys(name for piece in stored if piece.fits for name in piece.fits.columns)
@@ -51,8 +50,8 @@ class Assembly:
             cells=cells,
             fields=[name for name in FIELDS + BAND_FIELDS if name in columns],
             extras=_extra_types(self._extra_names),
-            better=_directions(plan, cells),
-            fit_metrics=[metric.name for metric in plan.metrics if not metric.takes_estimate],
+            better=_directions(outline, cells),
+            fit_metrics=[metric.name for metric in outline.metrics if not metric.takes_estimate],
             varying_metrics=[name for name in manifest.metrics if (name, "truth") in measured],
         )
         self._types = self._value_types(any(column == "error" for _, column in measured))
@@ -64,7 +63,7 @@ class Assembly:
         for position in range(len(self.pieces)) if positions is None else positions:
             record = self.manifest.cells[position]
             count = len(record.quantity.estimands)
-            step = max(1, REORDERED_ROWS // (record.replications * len(self.plan.estimators)))
+            step = max(1, REORDERED_ROWS // (record.replications * len(self.manifest.estimators)))
             for estimands in (range(start, min(start + step, count)) for start in range(0, count, step)):
                 for estimator, pieces in enumerate(self.pieces[position].values()):
                     for piece in _short(pieces):
@@ -95,7 +94,7 @@ class Assembly:
         if any(
             each.quantity != quantity and (each.quantity or "estimate" in each.columns) for each in segments
         ):
-            raise varying_estimands(self.plan.cells[position])
+            raise varying_estimands(self.work.outline.cells[position].text)
         return replace(record, quantity=Quantity.from_json(quantity), truths={}, truth_varies=True)
 
     def _value_types(self, has_metric_errors: bool) -> dict[str, pa.DataType]:
@@ -237,14 +236,14 @@ def _extra_types(names: dict[str, str]) -> dict[str, str]:
     return types
 
 
-def _directions(plan: Plan, cells: list[CellRecord]) -> dict[str, str]:
+def _directions(outline: Outline, cells: list[CellRecord]) -> dict[str, str]:
     """A user's metric that has no true value is a loss, unless it says otherwise."""
     with_truth = {name for cell in cells for values in cell.truths.values() for name in values}
     varies = any(cell.truth_varies for cell in cells)
     better = {}
-    for metric in plan.metrics:
+    for metric in outline.metrics:
         has_truth = metric.name in with_truth or (varies and metric.has_true_value)
-        if metric.better or not (has_truth or is_ours(str(mark(metric.function, "__module__")))):
+        if metric.better or not (has_truth or metric.built_in):
             better[metric.name] = metric.better or "lower"
     return better
 

@@ -95,7 +95,8 @@ def _write_curves(assembly: Assembly, file: pa.NativeFile) -> None:
 
 
 def _curve_rows(assembly: Assembly) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
-    for position, (cell, by_estimator) in enumerate(zip(assembly.plan.cells, assembly.pieces, strict=True)):
+    outline = assembly.work.outline
+    for position, (cell, by_estimator) in enumerate(zip(outline.cells, assembly.pieces, strict=True)):
         traced = False
         for estimator, pieces in by_estimator.items():
             if len(heights := _traces(assembly.work, pieces, "heights")):
@@ -106,9 +107,8 @@ def _curve_rows(assembly: Assembly) -> Iterator[tuple[np.ndarray, dict[str, Any]
                     grid,
                     {"cell": position, "estimator": estimator, "heights": heights, "coverage": coverage},
                 )
-        if traced and cell.quantity.kind == "curve" and not assembly.manifest.cells[position].truth_varies:
-            with np.errstate(all="ignore"):
-                truth = np.asarray(cell.truth[0](grid), np.float32)
+        fixed = traced and not assembly.manifest.cells[position].truth_varies
+        if fixed and (truth := outline.true_curve(position)):
             yield grid, {"cell": position, "heights": truth}
 
 

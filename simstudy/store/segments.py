@@ -82,9 +82,9 @@ def metric_code(cell: Cell, metric: Method) -> str:
     return digest_of(metric.code.digest, metric.better, cell.code.digest if uses_scenario else None)
 
 
-def uses_truth(estimator: Method, columns: Iterable[str]) -> bool:
+def uses_truth(inputs: Sequence[str], columns: Iterable[str]) -> bool:
     """Whether fits depend on the scenario's truth: an oracle's do, and so does a band's coverage."""
-    return "truth" in estimator.inputs or not set(BAND_FIELDS).isdisjoint(columns)
+    return "truth" in inputs or not set(BAND_FIELDS).isdisjoint(columns)
 
 
 class TableBuilder:
@@ -106,7 +106,7 @@ class TableBuilder:
         self._append(segment, fits)
         segment.quantity, segment.forms = quantity, sorted(fits.forms.union(segment.forms))
         segment.draw_code = draw_code(
-            cell, evaluator.estimand, uses_truth=uses_truth(estimator, segment.columns)
+            cell, evaluator.estimand, uses_truth=uses_truth(estimator.inputs, segment.columns)
         )
         self._timings.setdefault(segment.fits_id, []).append((seconds, len(fits.replications)))
         return segment.fits_id

@@ -19,11 +19,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.estimate.returns import CURVE
-from simstudy.plan.build import Plan
-from simstudy.plan.cells import Cell
-from simstudy.plan.methods import Method
 from simstudy.store.files import file_digest, replacing
-from simstudy.store.segments import KEYS, Segment, draw_code, fit_code, metric_code, segments_of, uses_truth
+from simstudy.store.outline import CellOutline, MethodOutline, Outline
+from simstudy.store.segments import KEYS, Segment, segments_of, uses_truth
 
 SYNC_SECONDS = 5
 GROUP_ROWS = 2**15
@@ -44,10 +42,10 @@ class Piece:
 
 
 class Work:
-    """The stored segments, as they serve one plan."""
+    """The stored segments, as they serve one outline."""
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
-        self._folder, self._plan = folder, plan
+    def __init__(self, folder: Path, outline: Outline) -> None:
+        self._folder, self.outline = folder, outline
         self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
         self._metrics: dict[str, list[Segment]] = defaultdict(list)
         self._pieces: dict[tuple[str, str], list[Piece]] = {}
@@ -82,7 +80,7 @@ class Work:
             segment.offset - edges[first], length
         )
 
-    def pieces(self, cell: Cell, estimator: Method, count: int) -> list[Piece]:
+    def pieces(self, cell: CellOutline, estimator: MethodOutline, count: int) -> list[Piece]:
         """The first `count` replications in order, each with the most complete work that is stored."""
         key = (cell.key, estimator.name)
         if key not in self._pieces:
@@ -97,15 +95,15 @@ class Work:
             ]
         return pieces
 
-    def fits_of(self, cell: Cell, estimator: Method) -> list[Segment]:
+    def fits_of(self, cell_key: str, estimator: str) -> list[Segment]:
         """Under any code."""
-        return self._fits[cell.key, estimator.name]
+        return self._fits[cell_key, estimator]
 
     def changes(self) -> list[str]:
         """Why results that are stored cannot be used as they are."""
         changes: dict[str, None] = {}
-        for cell, estimator in itertools.product(self._plan.cells, self._plan.estimators):
-            stored = self.fits_of(cell, estimator)
+        for cell, estimator in itertools.product(self.outline.cells, self.outline.estimators):
+            stored = self.fits_of(cell.key, estimator.name)
             if (
                 stored
                 and not (
@@ -115,29 +113,28 @@ class Work:
                 changes |= dict.fromkeys(self._changes(cell, estimator, piece))
         return list(changes)
 
-    def _changes(self, cell: Cell, estimator: Method, piece: Piece) -> Iterator[str]:
-        stored = self.fits_of(cell, estimator)
-        if (
-            not any(self._is_current(each, cell, estimator) for each in stored)
-            and not cell.code.uncacheable_reason
-        ):
+    def _changes(self, cell: CellOutline, estimator: MethodOutline, piece: Piece) -> Iterator[str]:
+        stored = self.fits_of(cell.key, estimator.name)
+        if not any(self._is_current(each, cell, estimator) for each in stored) and cell.cacheable:
             yield f"The scenario {cell.name} has changed: its fits are kept only where the data are the same."
-        elif piece.fits is None and not (estimator.code.uncacheable_reason or cell.code.uncacheable_reason):
+        elif piece.fits is None and estimator.cacheable and cell.cacheable:
             yield f"The estimator {estimator.name} has changed, or its estimands have: it is fitted again."
         if piece.fits is not None and piece.current:
             known = {each.metric for each in self._metrics[piece.fits.fits_id]}
-            for metric in self._plan.metrics:
-                if metric.name not in piece.metrics and not metric.code.uncacheable_reason:
+            for metric in self.outline.metrics:
+                if metric.name not in piece.metrics and metric.cacheable:
                     news = "has changed, or the truth has" if metric.name in known else "is new"
                     yield f"The metric {metric.name} {news}: it is measured afresh."
 
-    def _is_current(self, fits: Segment, cell: Cell, estimator: Method) -> bool:
-        estimand = self._plan.estimand_of(estimator)
-        return fits.draw_code == draw_code(cell, estimand, uses_truth=uses_truth(estimator, fits.columns))
+    def _is_current(self, fits: Segment, cell: CellOutline, estimator: MethodOutline) -> bool:
+        codes = (
+            cell.codes.draws_with_truth if uses_truth(estimator.inputs, fits.columns) else cell.codes.draws
+        )
+        return fits.draw_code == codes[estimator.name]
 
-    def _candidates(self, cell: Cell, estimator: Method) -> list[Piece]:
-        stored, candidates = self.fits_of(cell, estimator), []
-        code = fit_code(cell, estimator) if stored else None
+    def _candidates(self, cell: CellOutline, estimator: MethodOutline) -> list[Piece]:
+        stored, candidates = self.fits_of(cell.key, estimator.name), []
+        code = cell.codes.fits[estimator.name]
         for fits in (each for each in stored if each.code == code):
             if self._is_current(fits, cell, estimator):
                 candidates += self._with_metrics(fits, cell)
@@ -146,10 +143,10 @@ class Work:
                 candidates.append(Piece(fits.replications, fits))
         return sorted(candidates, key=lambda piece: piece.replications.start)
 
-    def _with_metrics(self, fits: Segment, cell: Cell) -> list[Piece]:
+    def _with_metrics(self, fits: Segment, cell: CellOutline) -> list[Piece]:
         pieces = [Piece(fits.replications, fits, current=True)]
-        for metric in self._plan.metrics:
-            code = metric_code(cell, metric)
+        for metric in self.outline.metrics:
+            code = cell.codes.metrics[metric.name]
             stored = sorted(
                 (each for each in self._metrics[fits.fits_id] if each.code == code),
                 key=lambda each: each.start,
@@ -163,7 +160,7 @@ class Work:
                 for piece in pieces
                 for part, values in _cover(piece.replications, stored)
             ]
-        return [replace(piece, complete=len(piece.metrics) == len(self._plan.metrics)) for piece in pieces]
+        return [replace(piece, complete=len(piece.metrics) == len(self.outline.metrics)) for piece in pieces]
 
     def _index(self, path: Path, metadata: pq.FileMetaData, *, provisional: bool) -> None:
         """`provisional` says whether such segments count."""
