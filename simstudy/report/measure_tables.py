@@ -1,5 +1,6 @@
 """The summary as tables, with a row for each cell and a column for each estimator."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -8,7 +9,7 @@ from simstudy.report.table_model import TIED_MARK, Table, TableEntry, once_for_e
 from simstudy.report.text import label_text, measure_name, percent, varying_columns, with_mcse
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
-from simstudy.summarise.results import Results, label_rows, with_failure_rates
+from simstudy.summarise.results import Results
 
 
 @once_for_each_results
@@ -107,3 +108,34 @@ def _difference_tables(results: Results, rates: pd.DataFrame) -> list[Table]:
         table = by_estimator(f"{metric}_differences", title, shown, manifest, labels=labels)
         tables.append(replace(table, data=gaps))
     return tables
+
+
+def label_rows(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple]:
+    """The columns' values row by row, with "" where a cell has no such parameter."""
+    return zip(*(rows[column].to_numpy(object, na_value="").tolist() for column in columns), strict=True)
+
+
+def with_failure_rates(summary: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The summary with each estimator's failure rate beside its figures. `keys` end with "metric"."""
+    on = [*keys, "estimator"]
+    rates = summary.loc[summary["measure"] == "failure_rate", [*on, "value"]]
+    return summary.merge(rates.rename(columns={"value": "failure_rate"}), on=on, how="left")
+
+
+def headline_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a summary's rows, those of the measures that a reader wants first."""
+    leading = [
+        (metric, measure)
+        for metric, measures in rows.groupby("metric", sort=False)["measure"]
+        for measure in leading_measures(set(measures.unique()))
+    ]
+    return rows[pd.MultiIndex.from_frame(rows[["metric", "measure"]]).isin(leading)]
+
+
+def leading_measures(available: set[str]) -> list[str]:
+    """Of one metric's measures, those that sum it up."""
+    accuracy = ["bias", "rmse"] if "rmse" in available else ["mean"]
+    inference = ["coverage"] if "coverage" in available else ["rejection"]
+    return [measure for measure in [*accuracy, *inference, "joint_coverage"] if measure in available] or [
+        "failure_rate"
+    ]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
-from simstudy.report.measure_tables import by_estimator, marked_summary
+from simstudy.report.measure_tables import by_estimator, headline_rows, marked_summary
 from simstudy.report.table_model import TIED_MARK, Table, TableEntry
 from simstudy.report.text import cell_label, measure_name, terminal_text
 from simstudy.summarise.frames import key_columns
-from simstudy.summarise.results import Results, headline_rows
+from simstudy.summarise.results import Results
 
 _BEST_MARK = "*"
 _GAP = 2

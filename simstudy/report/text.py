@@ -38,13 +38,17 @@ _MEASURE_NAMES = {
     "relative_precision": "relative precision (%)",
     "bias_eliminated_coverage": "bias-eliminated coverage",
     "rejection": "rejection rate",
+    "size_adjusted_power": "size-adjusted power",
+    "relative_bias": "relative bias (%)",
     "width": "interval width",
 }
 
 
 def measure_name(measure: str) -> str:
     """A measure as a reader would say it."""
-    return _MEASURE_NAMES.get(measure, measure.replace("_", " "))
+    name, bracket, options = measure.partition("(")
+    text = _MEASURE_NAMES.get(name, name.replace("_", " "))
+    return f"{text} ({options.replace('alpha=', 'α = ')}" if bracket else text
 
 
 def label_text(value: Any) -> str:

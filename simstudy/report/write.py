@@ -27,7 +27,7 @@ def write_report(results: Results) -> list[Path]:
             continue  # it has nothing to show, as when no curve was stored for its cells
         pictures.append(Picture(stem, choice.title, choice.call, {"png": render(figure, "png")}, SCREEN_DPI))
     paths = write_pictures(pictures, folder / "figures")
-    return [*paths, _write(page(results, views, pictures).encode(), folder / "report.html")]
+    return [*paths, _write(page(results, pictures).encode(), folder / "report.html")]
 
 
 def numbered_pictures(figures: Iterable[NumberedFigure]) -> Iterator[Picture]:

@@ -84,7 +84,6 @@ def test_a_large_study_of_intervals_leads_with_their_coverage():
 
 def test_a_notebook_shows_names_as_text(tmp_path):
     page = grid(tmp_path, 3, AWKWARD)._repr_html_()
-    assert "<table" in page
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
 

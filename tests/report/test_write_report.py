@@ -90,7 +90,7 @@ def test_the_page_stops_growing_with_replications_and_cells(tmp_path):
         scenario = shapes.entry(shapes.Normal, shift=list(range(cells)))
         study = {"scenario": scenario, "sizes": [5], "estimators": [shapes.median, shapes.shrunk]}
         results = shapes.run(tmp_path / name, **study, replications=replications)
-        return len(page(results, leading_views(results), []))
+        return len(page(results, []))
 
     assert size("long", 2, 20_000) < 1.1 * size("short", 2, 20)
     assert size("wide", 200, 5) < 1.1 * size("narrow", 70, 5)

@@ -4,18 +4,20 @@ import base64
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 
 import jinja2
 import yaml
 
-from simstudy.report.choice import MOST_QUANTITIES
+from simstudy.report.choice import MOST_QUANTITIES, leading_views
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.html.design import design, overview
 from simstudy.report.html.findings import findings
 from simstudy.report.measure_tables import measure_tables
-from simstudy.report.plots.view import View, quantities
+from simstudy.report.plots.view import quantities
 from simstudy.report.table_model import TIED_MARK
+from simstudy.report.terminal import headline
 from simstudy.summarise.results import Results
 
 _MOST_ROWS = 60
@@ -29,7 +31,7 @@ class Picture:
     """A drawn figure, as it goes both into figures/ and into the page."""
 
     stem: str
-    title: str
+    caption: str
     call: str
     """The Python that draws it again, if any."""
     files: dict[str, bytes]
@@ -47,7 +49,13 @@ class Picture:
         return [round(length * _PIXELS_AN_INCH / self.dpi) for length in pixels]
 
 
-def page(results: Results, views: Sequence[View], pictures: Sequence[Picture]) -> str:
+def notebook_view(results: Results) -> str:
+    return f"<pre>{escape(headline(results))}</pre>"
+
+
+def page(results: Results, pictures: Sequence[Picture]) -> str:
+    """The report. The first picture is the main plot."""
+    views = leading_views(results)
     manifest = results.run.manifest
     exhibits = exhibit_tables(results)
     leading = {f"{view.metric}_{view.measure}" for view in views}

@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simstudy.errors import DataError, suggest
+from simstudy.report.measure_tables import leading_measures
 from simstudy.report.plots.factors import Factor, factors
 from simstudy.report.text import measure_name
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Floats
 from simstudy.summarise.frames import cell_frame
 from simstudy.summarise.outcomes import ESTIMATE
-from simstudy.summarise.results import Results, leading_measures
+from simstudy.summarise.results import Results
 
 
 class Selection(TypedDict, total=False):

@@ -1,0 +1,116 @@
+"""The names that tables, plots and findings print for columns, values, metrics and measures."""
+
+import functools
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
+
+import yaml
+
+from simstudy.errors import DataError
+from simstudy.report.text import label_text, measure_name
+from simstudy.store.manifest import Manifest
+from simstudy.summarise.outcomes import ESTIMATE
+
+_CONFIG_KEYS = {"scenario": "scenario", "estimator": "estimators", "metric": "metrics"}
+_OWN_COLUMNS = ("scenario", "estimand", "estimator", "metric", "measure")
+
+
+class Names:
+    """A call's `labels` come first, then the study's, then the proper names of what is built in.
+
+    A label's key is a name or a value, such as `mi`, or a value of one column, such as `delta=0`.
+    Every name is plain text, which each format must escape.
+    """
+
+    def __init__(self, manifest: Manifest, labels: Mapping[Any, str] | None = None) -> None:
+        if not isinstance(labels, Mapping | None):
+            raise DataError(f'labels is {labels!r}. Give a mapping, such as {{"n": "Sample size"}}.')
+        self.labels = {str(key): str(text) for key, text in {**manifest.labels, **(labels or {})}.items()}
+        self._proper = {kind: _proper_names(kind, manifest) for kind in _CONFIG_KEYS}
+        self._built_in_parameters = _built_in_parameters(manifest)
+
+    def column(self, name: str) -> str:
+        """A column of the summary: μ for a built-in scenario's `mu`."""
+        if name in self.labels:
+            return self.labels[name]
+        if name in self._built_in_parameters:
+            return _built_in()["parameter"].get(name, name)
+        return name.capitalize() if name in _OWN_COLUMNS else name
+
+    def value(self, column: str, value: Any) -> str:
+        """What stands in a column, be it an estimator, a metric, a measure, an estimand or a parameter."""
+        text = label_text(value)
+        for key in (f"{column}={text}", text):
+            if key in self.labels:
+                return self.labels[key]
+        if column in self._built_in_parameters:
+            return _built_in()["parameter"].get(f"{column}={text}", text)
+        if column not in _OWN_COLUMNS:
+            return text
+        # A swept option follows the name, as in `height(fpr=0.1)`.
+        name, bracket, options = text.partition("(")
+        known = self.labels.get(name) or self._proper.get(column, {}).get(name)
+        if known is None:
+            return measure_name(text) if column == "measure" else text
+        if not bracket:
+            return known
+        pairs = (option.partition("=") for option in options.split(", "))
+        listed = (self._option(column, name, key) + (f" = {rest}" if rest else "") for key, _, rest in pairs)
+        return f"{known} ({', '.join(listed)}"
+
+    def title(self, metric: str, measure: str, estimand: str | None = None) -> str:
+        """As in "Mean Lévy distance", "RMSE of AUC" or "Bias of slope", for an axis or a caption."""
+        title = self.heading(measure)
+        if metric != ESTIMATE and measure != "failure_rate":
+            joint = " " if measure in ("mean", "median") else " of "
+            title += joint + self.value("metric", metric)
+            return f"{title} for {self.value('estimand', estimand)}" if estimand else title
+        return f"{title} of {self.value('estimand', estimand)}" if estimand else title
+
+    def heading(self, measure: str) -> str:
+        """A measure at the start of a line. A user's label keeps its letter case."""
+        text = self.value("measure", measure)
+        return text if measure in self.labels else text[:1].upper() + text[1:]
+
+    def cell(self, labels: Mapping[str, Any], columns: list[str]) -> str:
+        """As in "Binormal, μ = 1, n = 30", from a cell's labels or a row of a frame."""
+        texts = {name: self.value(name, labels.get(name)) for name in columns}
+        return ", ".join(
+            text if name == "scenario" else f"{self.column(name)} = {text}"
+            for name, text in texts.items()
+            if text
+        )
+
+    def _option(self, kind: str, owner: str, option: str) -> str:
+        proper = _built_in()["parameter"] if owner in self._proper.get(kind, {}) else {}
+        return self.labels.get(option, proper.get(option, option))
+
+
+@functools.cache
+def _built_in() -> dict[str, dict[str, str]]:
+    return yaml.safe_load((resources.files("simstudy.conf") / "labels.yaml").read_text(encoding="utf-8"))
+
+
+def _targets(kind: str, manifest: Manifest) -> dict[str, str]:
+    """The study's scenarios, estimators or metrics by name. A user's own has a dotted path as its target."""
+    entries = manifest.config.get(_CONFIG_KEYS[kind]) or []
+    written = ({"_target_": entry} if isinstance(entry, str) else entry for entry in entries)
+    return {entry.get("name", entry["_target_"].rpartition(".")[2]): entry["_target_"] for entry in written}
+
+
+def _proper_names(kind: str, manifest: Manifest) -> dict[str, str]:
+    """Without those that the user's own code or extras have taken. A table made elsewhere has none."""
+    targets = _targets(kind, manifest)
+    return {
+        name: text
+        for name, text in _built_in()[kind].items()
+        if manifest.config and targets.get(name, name) == name and name not in manifest.extras
+    }
+
+
+def _built_in_parameters(manifest: Manifest) -> set[str]:
+    """The parameters that only built-in scenarios have."""
+    built_in = {name for name, target in _targets("scenario", manifest).items() if "." not in target}
+    own = (cell.labels for cell in manifest.cells if cell.labels["scenario"] not in built_in)
+    return set(manifest.parameters).difference(*own)
