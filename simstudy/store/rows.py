@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from simstudy.store.manifest import Manifest, truth_column
@@ -18,6 +19,9 @@ Floats = NDArray[np.float64]
 # Fits the processor's cache, and is too short for BLAS to use threads, which would change the last bits.
 CHUNK = 8192
 MOST_VALUES_IN_MEMORY = 8_000_000
+# The `error` of a row that was never tried starts with this.
+NOT_RUN = "not run: "
+SUCCEEDED, FAILED, UNTRIED = range(3)
 
 
 class Column(Protocol):
@@ -38,6 +42,8 @@ class EstimatorRows:
     values: Mapping[str, Column]
     """By metric, field, extra or truth; NaN where there is none. A column that it never filled is absent."""
     failed: NDArray[np.bool_]
+    untried: NDArray[np.bool_] | None = None
+    """Those of the `failed` rows that were never run, if any. They count as neither attempts nor failures."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +66,13 @@ class ColumnReader:
         @functools.lru_cache(kept)
         def group(name: str, index: int) -> np.ndarray:
             column = read_group(name, index)
-            return (
-                column.is_valid() if name == "error" else column.cast(pa.float64(), safe=False)
-            ).to_numpy()
+            return _states(column) if name == "error" else column.cast(pa.float64(), safe=False).to_numpy()
 
         self._group = group
 
     def read(self, name: str, rows: range) -> np.ndarray:
-        """Floats, or for `error` whether there is one."""
-        values = np.empty(len(rows), bool if name == "error" else float)
+        """Floats, or for `error` one of `SUCCEEDED`, `FAILED` and `UNTRIED`."""
+        values = np.empty(len(rows), np.int8 if name == "error" else float)
         row = rows.start
         while row < rows.stop:
             index = bisect.bisect(self._edges, row) - 1
@@ -112,7 +116,8 @@ def cell_rows(
         rows = range(rows.stop, rows.stop + count * len(record.quantity.estimands) * len(manifest.estimators))
         large = len(rows) * len(names) > MOST_VALUES_IN_MEMORY
         whole = {name: reader.read(manifest.column(name), rows) for name in ([] if large else names)}
-        failed, starts = reader.read("error", rows), itertools.count(0, count)
+        states, starts = reader.read("error", rows), itertools.count(0, count)
+        failed, untried = states != SUCCEEDED, states == UNTRIED
         estimands: list[dict[str, EstimatorRows]] = []
         for _ in record.quantity.estimands:
             estimands.append({})
@@ -125,8 +130,17 @@ def cell_rows(
                     for name in names
                 }
                 filled = {name: column for name, column in columns.items() if _has_values(column)}
-                estimands[-1][estimator] = EstimatorRows(filled, failed[own])
+                estimands[-1][estimator] = EstimatorRows(
+                    filled, failed[own], untried[own] if untried[own].any() else None
+                )
         yield CellRows(position, estimands)
+
+
+def _states(errors: pa.ChunkedArray) -> np.ndarray:
+    states = errors.is_valid().to_numpy().astype(np.int8)
+    if errors.null_count < len(errors):
+        states[pc.starts_with(errors, NOT_RUN).fill_null(False).to_numpy()] = UNTRIED
+    return states
 
 
 def _has_values(column: Column) -> bool:
