@@ -61,7 +61,9 @@ def coverages(population: str, *, replications: int, studies: int, seed: int = 0
     )
     covered["paired difference"] = np.mean(abs(paired[:, 0] - paired[:, 0].mean()) <= 1.96 * paired[:, 1])
     # These repeat other measures here, or cannot vary.
-    return covered.drop(["mean", "sd", "coverage_of_attempts", "failure_rate"])
+    return covered.drop(
+        ["mean", "sd", "coverage_of_attempts", "failure_rate", "relative_bias"], errors="ignore"
+    )
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from simstudy.draw.capture import Capture, capturing
 from simstudy.draw.datasets import Datasets, draw
 from simstudy.draw.global_rngs import GlobalRngs
 from simstudy.errors import ConfigError
+from simstudy.plan.analysis import check_null_value
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import Cell, attribute_of
 from simstudy.plan.fingerprint import Fingerprint, fingerprint
@@ -15,7 +16,7 @@ from simstudy.plan.methods import missing_option
 from simstudy.plan.quantities import read_truth
 
 
-def try_scenarios(plan: Plan) -> None:
+def try_scenarios(plan: Plan, null_value: float | dict[str, float] = 0.0) -> None:
     smallest = {cell.name: cell for cell in sorted(plan.cells, key=lambda cell: cell.blocks.length)}
     # Nothing is seeded here, so that a scenario that draws from another generator is found out.
     rngs = GlobalRngs(replace(plan, cells=()))
@@ -24,6 +25,9 @@ def try_scenarios(plan: Plan) -> None:
         trials = [_try(cell, capture) for cell in smallest.values()]
     if any(trial.errors for trial in trials):
         return  # the rows will say why
+    check_null_value(
+        null_value, [*(cell.quantity for cell in plan.cells), *(each.quantity for each in trials)]
+    )
     hidden = {name for trial in trials for name in _hidden_names(trial)}
     for group, methods in (("estimator", plan.estimators), ("metric", plan.metrics)):
         for method in methods:

@@ -8,6 +8,7 @@ from simstudy.config.entries import read_entries
 from simstudy.config.study import BAND_FIELDS, FIELDS, Entry, Study
 from simstudy.errors import ConfigError, suggest
 from simstudy.module_shadowing import require_our_estimators
+from simstudy.plan.analysis import check_measure_names, measures_of_tests, null_partners
 from simstudy.plan.cells import Cell, make_cells
 from simstudy.plan.code_versions import is_ours
 from simstudy.plan.fingerprint import DependencyHasher, Fingerprint
@@ -72,6 +73,7 @@ def planned(study: Study) -> Iterator[Plan]:
         _empty_caches(entries, study)
         plan = _make_plan(study)
         _check_names(plan, study)
+        _check_analysis(plan, study)
         yield plan
 
 
@@ -122,8 +124,15 @@ def _check_names(plan: Plan, study: Study) -> None:
         check_precision(study, [*metrics, *(metric.name for metric in plan.estimands)])
 
 
+def _check_analysis(plan: Plan, study: Study) -> None:
+    check_measure_names(measure.name for measure in plan.measures)
+    if study.null_when:
+        null_partners([cell.labels for cell in plan.cells], study.null_when)
+
+
 def check_precision(study: Study, metrics: list[str]) -> None:
-    known = [*metrics, "estimate", *PRECISION_MEASURES]
+    known = [*metrics, "estimate", *PRECISION_MEASURES, "relative_bias"]
+    known += measures_of_tests(study.alpha, study.null_when)
     for name in study.precision if isinstance(study.precision, dict) else ():
         if name not in known:
             raise ConfigError(

@@ -57,7 +57,7 @@ def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, schedul
         assembly = Assembly(work, replace(manifest, cells=records), abandoned)
         if study.precision is None or not open_cells:
             return assembly
-        imprecise = [position for position in open_cells if not _is_precise(study, assembly, position)]
+        imprecise = _imprecise(study, assembly, open_cells)
         open_cells = [position for position in imprecise if counts[position] < study.max_replications]
         for position in imprecise:
             count = min(study.max_replications, ROUND_TO * math.ceil(counts[position] * GROWTH / ROUND_TO))
@@ -66,12 +66,14 @@ def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, schedul
             )
 
 
-def _is_precise(study: Study, assembly: Assembly, position: int) -> bool:
-    from simstudy.summarise.precision import is_precise
+def _imprecise(study: Study, assembly: Assembly, cells: Sequence[int]) -> list[int]:
+    from simstudy.summarise.precision import imprecise_powers, is_precise
 
     manifest = assembly.manifest
     check_precision(study, [*manifest.metrics, *manifest.estimands.values(), *manifest.extras, "band"])
-    return is_precise(assembly.cell_rows(position), manifest, excused=assembly.abandoned)
+    rows_of, excused = assembly.cell_rows, assembly.abandoned
+    powers = imprecise_powers(rows_of, manifest, excused)
+    return [cell for cell in cells if cell in powers or not is_precise(rows_of(cell), manifest, excused)]
 
 
 def _announce(study: Study, plan: Plan, work: Work, progress: Progress) -> None:

@@ -39,7 +39,7 @@ def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool 
     """With `isolate`, even jobs=1 uses a worker process, so that a crash in an estimator is survived."""
     progress = Progress(quiet=quiet)
     with _sigterm_raises(), planned(study) as plan:
-        try_scenarios(plan)
+        try_scenarios(plan, study.null_value)
         manifest = describe_run(study, plan, command)
 
         # A mistake in the study is reported without waiting for Arrow and pandas to load.

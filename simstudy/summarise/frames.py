@@ -1,8 +1,8 @@
 """One pass over a study's cells, gathered into the summary, ranking and comparison tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from simstudy.store.rows import CellRows
 from simstudy.summarise import paired
 from simstudy.summarise.measures import measures
 from simstudy.summarise.outcomes import contests, loss_metrics
+from simstudy.summarise.power import NullCells
 from simstudy.summarise.ranking import rank
 
 _COUNTS = {"used": int, "attempted": int}
@@ -34,12 +35,29 @@ class Summaries:
     differences: pd.DataFrame
 
 
+class Run(Protocol):
+    """Rows to summarise: a results folder's, or those of a table made elsewhere."""
+
+    manifest: Manifest
+
+    def cells(self) -> Iterator[CellRows]: ...
+
+
 @np.errstate(all="ignore")
-def summarise_cells(cells: Iterable[CellRows], manifest: Manifest) -> Summaries:
+def summarise_run(run: Run) -> Summaries:
+    """A study with `null_when` takes a first pass for its critical values."""
+    nulls = NullCells(run.cells(), run.manifest) if run.manifest.null_when else None
+    return summarise_cells(run.cells(), run.manifest, nulls)
+
+
+@np.errstate(all="ignore")
+def summarise_cells(
+    cells: Iterable[CellRows], manifest: Manifest, nulls: NullCells | None = None
+) -> Summaries:
     losses = loss_metrics(manifest)
     records: tuple[list[tuple], ...] = ([], [], [])
     for cell in cells:
-        _add_cell(cell, manifest, losses, *records)
+        _add_cell(cell, manifest, losses, nulls, *records)
         del cell  # or it would stay in memory while the next one is made
     labels = cell_frame(manifest)
     layouts = (SUMMARY, RANKING, DIFFERENCES)
@@ -47,7 +65,13 @@ def summarise_cells(cells: Iterable[CellRows], manifest: Manifest) -> Summaries:
 
 
 def _add_cell(
-    cell: CellRows, manifest: Manifest, losses: frozenset[str], summary: list, ranking: list, gaps: list
+    cell: CellRows,
+    manifest: Manifest,
+    losses: frozenset[str],
+    nulls: NullCells | None,
+    summary: list,
+    ranking: list,
+    gaps: list,
 ) -> None:
     for estimand, metric, by_estimator in contests(cell, manifest):
         is_loss = metric in losses
@@ -55,7 +79,8 @@ def _add_cell(
         criterion = "mean" if is_loss else "rmse"
         statistics = {}
         for name, outcome in by_estimator.items():
-            for measure, statistic in measures(outcome, is_loss=is_loss, reference=reference):
+            powers = nulls.powers(cell.cell, estimand, metric, name, outcome) if nulls else ()
+            for measure, statistic in (*measures(outcome, is_loss=is_loss, reference=reference), *powers):
                 summary.append((cell.cell, estimand, name, metric, measure, *statistic, outcome.attempted))
                 if measure == criterion:
                     statistics[name] = statistic
@@ -94,6 +119,12 @@ def cell_frame(manifest: Manifest) -> pd.DataFrame:
     return pd.DataFrame(
         {name: _labels([cell.labels.get(name) for cell in manifest.cells]) for name in manifest.cell_columns}
     )
+
+
+def cell_positions(frame: pd.DataFrame, manifest: Manifest) -> np.ndarray:
+    """The position in the manifest of the cell of each of a summary's rows."""
+    cells = cell_frame(manifest).reset_index(names="_cell")
+    return frame[manifest.cell_columns].merge(cells, how="left")["_cell"].to_numpy()
 
 
 def key_columns(manifest: Manifest) -> list[str]:

@@ -8,9 +8,18 @@ import numpy as np
 
 from simstudy.store.rows import Column
 from simstudy.summarise.moments import Derived, Moments, Statistic, median, moments, tally
-from simstudy.summarise.outcomes import Outcome
+from simstudy.summarise.outcomes import ZERO, Outcome
 
 Measures = Iterator[tuple[str, Statistic]]
+
+_SHARES = {
+    "coverage",
+    "coverage_of_attempts",
+    "bias_eliminated_coverage",
+    "joint_coverage",
+    "rejection",
+    "failure_rate",
+}
 
 
 def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = None) -> Measures:
@@ -29,6 +38,7 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
                 # Errors of a truth that varies are compared with 0.
                 truth = outcome.truth if isinstance(outcome.truth, float) else 0.0
                 yield from _accuracy(scatter, truth)
+                yield from _relative_bias(outcome, scatter)
             if reference is not None and (rival := reference.spread) is not None:
                 yield "relative_precision", relative_precision(spread, rival)
         fixed = isinstance(outcome.truth, float | None)
@@ -36,9 +46,14 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
     yield from _standard_errors(outcome, spread)
     yield from _intervals_and_tests(outcome, centre)
     for measure, column in outcome.averaged.items():
-        yield measure, share(*tally(column)) if measure == "joint_coverage" else mean(moments(column))
+        yield measure, share(*tally(column)) if is_share(measure) else mean(moments(column))
     if outcome.source != "extra":
         yield "failure_rate", share(outcome.failures, outcome.attempted)
+
+
+def is_share(measure: str) -> bool:
+    """Whether a measure is a share of replications."""
+    return measure.partition("(")[0] in _SHARES
 
 
 def _accuracy(scatter: Moments, truth: float) -> Measures:
@@ -46,6 +61,17 @@ def _accuracy(scatter: Moments, truth: float) -> Measures:
     yield "bias", Statistic(scatter.mean - truth, scatter.mcse, scatter.used)
     yield "mse", squared_error
     yield "rmse", root(squared_error)
+
+
+def _relative_bias(outcome: Outcome, scatter: Moments) -> Measures:
+    """100 · mean((θᵢ − θ)/θ), unless the truth is 0 or lies on both sides of it."""
+    truth, errors = outcome.truth, outcome.errors
+    if isinstance(truth, float):
+        if truth and not abs(truth) < ZERO * scatter.sd:
+            percent = 100 * (scatter.mean - truth) / truth
+            yield "relative_bias", Statistic(percent, 100 * scatter.mcse / abs(truth), scatter.used)
+    elif truth is not None and errors is not None and abs(moments(Derived(np.sign, truth)).mean) == 1:
+        yield "relative_bias", mean(moments(Derived(lambda error, true: 100 * error / true, errors, truth)))
 
 
 def _standard_errors(outcome: Outcome, spread: Column | None) -> Measures:

@@ -11,6 +11,8 @@ import numpy as np
 
 from simstudy.store.rows import Column, Floats, chunks
 
+_Z = 1.959964
+
 
 class Derived:
     """`function(*columns)`, computed only for the slice that is asked for."""
@@ -108,7 +110,8 @@ def median(values: Column, used: int) -> Statistic:
     """The median of the `used` values that are not NaN.
 
     The ranks lo and hi lie about 1.96 binomial SDs, √K/2 each, either side of the middle. So the
-    Monte Carlo SE is (x₍hi₎ − x₍lo₎) / (hi − lo) · √K/2.
+    Monte Carlo SE is (x₍hi₎ − x₍lo₎) / (hi − lo) · √K/2. Where values tie, as on a grid, the true median
+    may be a whole step away, so 1.96 MCSEs reach the farther of the two instead.
     """
     if not used:
         return Statistic(math.nan, math.nan, 0)
@@ -118,5 +121,8 @@ def median(values: Column, used: int) -> Statistic:
     upper = np.partition(values[:], low)[low:]
     upper.partition(span)
     middle = np.sort(upper[: span + 1])
+    centre = float(middle[span // 2] + middle[(span + 1) // 2]) / 2
+    if (middle[1:] == middle[:-1]).any():
+        return Statistic(centre, float(max(middle[-1] - centre, centre - middle[0])) / _Z, used)
     mcse = float(middle[-1] - middle[0]) / span * math.sqrt(used) / 2 if span else math.nan
-    return Statistic(float(middle[span // 2] + middle[(span + 1) // 2]) / 2, mcse, used)
+    return Statistic(centre, mcse, used)

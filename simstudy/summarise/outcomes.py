@@ -3,16 +3,16 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from simstudy.config.study import BAND_FIELDS, FIELDS
+from simstudy.plan.analysis import at_level
 from simstudy.plan.quantities import Quantity
 from simstudy.store.manifest import CellRecord, Manifest, truth_column
 from simstudy.store.rows import CellRows, Column, EstimatorRows, Floats, chunks
+from simstudy.summarise import inference
 from simstudy.summarise.moments import Derived
 
 ESTIMATE = "estimate"
@@ -33,6 +33,8 @@ class Outcome:
     se: Column | None = None
     interval: tuple[Column, Column] | None = None
     rejections: Column | None = None
+    p_values: Column | None = None
+    """Only in a study with `alpha` or `null_when`."""
     averaged: Mapping[str, Column] = field(default_factory=dict)
     """Further measures, each the mean of its column."""
 
@@ -61,7 +63,7 @@ class Outcome:
             return None
 
         def holds(low: Floats, high: Floats, truth: Floats) -> Floats:
-            return _flags((low <= truth) & (truth <= high), low, high, truth)
+            return inference.flags((low <= truth) & (truth <= high), low, high, truth)
 
         return Derived(holds, *self.interval, self.true_values)
 
@@ -134,7 +136,7 @@ def _of_part(
         metric = manifest.estimands.get(estimator, ESTIMATE)
         coverages = []
         for estimand, own in zip(part.estimands, estimands, strict=True):
-            if outcome := _fields(own[estimator], record.truths.get(estimand, {}), estimator, manifest):
+            if outcome := _fields(own[estimator], record, estimand, estimator, manifest):
                 yield estimand, metric, estimator, outcome
                 coverages += [covered] if (covered := outcome.coverage()) is not None else []
         if part.kind == "vector" and coverages:
@@ -186,24 +188,52 @@ def _metrics(
 
 
 def _fields(
-    rows: EstimatorRows, truths: dict[str, float], estimator: str, manifest: Manifest
+    rows: EstimatorRows, record: CellRecord, estimand: str | None, estimator: str, manifest: Manifest
 ) -> Outcome | None:
-    values = {name: rows.values[name] for name in FIELDS if name in rows.values}
-    estimand = manifest.estimands.get(estimator)
-    truth = rows.values.get("truth", _finite(truths.get(estimand or ESTIMATE, truths.get(ESTIMATE))))
-    if not values:
-        if not rows.failed.all() or (manifest.metrics and not estimand and truth is None):
+    fields = {name: rows.values[name] for name in FIELDS if name in rows.values}
+    metric, truths = manifest.estimands.get(estimator), record.truths.get(estimand, {})
+    truth = rows.values.get("truth", _finite(truths.get(metric or ESTIMATE, truths.get(ESTIMATE))))
+    if not fields:
+        if not rows.failed.all() or (manifest.metrics and not metric and truth is None):
             return None
-        values = {name: _empty(rows) for name in FIELDS if name in manifest.fields}
-    interval = _interval(values, manifest.level)
-    rejections = _rejections(values.get("p_value"), interval, manifest)
-    columns = {
-        "value": values.get(ESTIMATE),
-        "se": values.get("se"),
-        "interval": interval,
-        "rejections": rejections,
+        fields = {name: _empty(rows) for name in FIELDS if name in manifest.fields}
+    interval = inference.interval(fields, manifest.level)
+    return _outcome(
+        rows,
+        truth=truth,
+        source="fields",
+        value=fields.get(ESTIMATE),
+        se=fields.get("se"),
+        interval=interval,
+        **_test(rows, fields, interval, manifest.null_value_of(estimand), manifest),
+    )
+
+
+def _test(
+    rows: EstimatorRows,
+    fields: Mapping[str, Column],
+    interval: inference.Interval | None,
+    null_value: float,
+    manifest: Manifest,
+) -> dict[str, object]:
+    """The columns of an `Outcome` that belong to its test."""
+    own_alpha = inference.alpha_of(manifest.level)
+    if "p_value" in fields:
+        rejections = inference.rejections(fields["p_value"], own_alpha)
+    elif interval is not None:
+        rejections = inference.exclusions(interval, null_value)
+    else:
+        return {}
+    if not (manifest.alpha or manifest.null_when):
+        return {"rejections": rejections}
+    p_values = inference.p_values(fields, null_value, manifest.level)
+    # An interval alone tells nothing of other levels. Their measures stay in sight, with no value.
+    known = _empty(rows) if p_values is None else p_values
+    further = {
+        at_level("rejection", alpha): rejections if alpha == own_alpha else inference.rejections(known, alpha)
+        for alpha in manifest.alpha
     }
-    return _outcome(rows, truth=truth, source="fields", **columns)
+    return {"rejections": rejections, "p_values": p_values, "averaged": further}
 
 
 def _finite(truth: float | None) -> float | None:
@@ -218,45 +248,3 @@ def _all_hold(coverages: list[Column], rows: EstimatorRows) -> Column:
             np.fmin(joint[part], covered[part], out=joint[part])
     joint[rows.failed] = np.nan
     return joint
-
-
-def _interval(values: Mapping[str, Column], level: float) -> tuple[Column, Column] | None:
-    """The estimator's own interval, which may be one-sided; or else Student's if it gave `df`, or Wald's."""
-    given = values.get("lower", values.get("upper"))
-    if given is not None:
-        return (
-            values.get("lower", np.broadcast_to(-np.inf, len(given))),
-            values.get("upper", np.broadcast_to(np.inf, len(given))),
-        )
-    if ESTIMATE not in values or "se" not in values:
-        return None
-    z = NormalDist().inv_cdf((1 + level) / 2)
-
-    def margins(se: Floats, df: Floats | None = None) -> Floats:
-        if df is None:
-            return z * se
-        distinct, inverse = np.unique(df, return_inverse=True)
-        return np.where(np.isfinite(distinct), stdtrit(distinct, (1 + level) / 2), z)[inverse] * se
-
-    margin: Column = Derived(margins, *(values[name] for name in ("se", "df") if name in values))
-    if "df" in values and isinstance(values["df"], np.ndarray):
-        margin = margin[:]  # Student's quantiles are slow, and every measure of the interval needs them
-    return Derived(np.subtract, values[ESTIMATE], margin), Derived(np.add, values[ESTIMATE], margin)
-
-
-def _rejections(
-    p_values: Column | None, interval: tuple[Column, Column] | None, manifest: Manifest
-) -> Column | None:
-    """1 where p ≤ 1 − level or, without a p-value, where the interval excludes the null value."""
-    if p_values is not None:
-        alpha = round(1 - manifest.level, 15)  # 1 − 0.9 falls short of 0.1
-        return Derived(lambda p: _flags(p <= alpha, p), p_values)
-    if interval is None:
-        return None
-    null = manifest.null_value_of(None)
-    return Derived(lambda low, high: _flags((null < low) | (high < null), low, high), *interval)
-
-
-def _flags(condition: np.ndarray, *inputs: Floats) -> Floats:
-    """The condition as 0 and 1, with NaN where an input is missing."""
-    return np.where(functools.reduce(np.logical_or, map(np.isnan, inputs)), np.nan, condition)

@@ -1,12 +1,12 @@
 """Which estimator of a cell is best, and which cannot be told from it.
 
-Estimators are ordered by mean loss with each failure counted as that replication's worst loss; the first
-is the leader. Each other is compared with it on their common successes. The leader is best only if it is
-ahead in those comparisons too.
+Estimators are ordered by mean loss, with a penalty in place of each failure; the first is the leader. Each
+other is compared with it on their common successes. The leader is best only if it is ahead in those
+comparisons too, and does not fail much more often than another.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ from simstudy.summarise.paired import interval, mean_difference, rmse_difference
 
 # Losses this close, relative to their size, are one method computed in two ways.
 ROUNDING = 1e-11
+# No lead on the remaining replications outweighs a failure rate that is higher by more than this.
+EXCESS_FAILURES = 0.1
 
 
 class Place(NamedTuple):
@@ -66,28 +68,42 @@ def rank(
     rounding = ROUNDING * abs(statistics[leader].value)
     beaten = any(gap.difference.used > 1 and sign * gap.difference.value < -rounding for gap in gaps)
     worse = {gap.estimator for gap in gaps if (-gap.upper if higher else gap.lower) > rounding}
+    reliable = {
+        name
+        for name in losses
+        if outcomes[leader].failure_rate - outcomes[name].failure_rate > EXCESS_FAILURES
+    }
     places = []
     for name, position in ranks.items():
-        if name in worse or not statistics[name].used:
+        if name in worse - reliable or not statistics[name].used:
             standing = "worse"
         else:
-            standing = "best" if position == 1 and not beaten else "tied"
+            standing = "best" if position == 1 and not (beaten or reliable) else "tied"
         places.append(Place(name, position, standing))
     return places, gaps
 
 
 def _penalised_totals(losses: Sequence[Column]) -> Floats:
-    totals = np.zeros(len(losses))
-    for part in chunks(len(losses[0])):
-        block = np.array([loss[part] for loss in losses])
+    """A failure counts as the worst loss of its replication, or that of the hardest one if it is larger.
+
+    The hardest replication has the largest smallest loss, so one wild estimator cannot inflate the penalty.
+    """
+    totals, hardest = np.zeros(len(losses)), None
+    for block in _blocks(losses):
         sums = block.sum(axis=1)
         failing = np.flatnonzero(np.isnan(sums))
         if len(failing):
-            worst = np.fmax.reduce(block, axis=0)
-            worst[np.isnan(worst)] = 0  # where all failed, none gains
-            sums[failing] = np.where(np.isnan(block[failing]), worst, block[failing]).sum(axis=1)
+            if hardest is None:
+                hardest = np.fmax.reduce([np.fmax.reduce(np.fmin.reduce(each)) for each in _blocks(losses)])
+            penalty = np.maximum(np.fmax.reduce(block), hardest)
+            penalty[np.isnan(penalty)] = 0  # where all failed, none gains
+            sums[failing] = np.where(np.isnan(block[failing]), penalty, block[failing]).sum(axis=1)
         totals += sums
     return totals
+
+
+def _blocks(losses: Sequence[Column]) -> Iterator[Floats]:
+    return (np.array([loss[part] for loss in losses]) for part in chunks(len(losses[0])))
 
 
 def _ranks(totals: dict[str, float], successes: dict[str, int]) -> dict[str, int]:

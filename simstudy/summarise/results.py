@@ -11,7 +11,8 @@ from simstudy.config.study import Entry
 from simstudy.errors import DataError, FolderError, suggest
 from simstudy.store.files import replacing
 from simstudy.store.reader import StoredRun
-from simstudy.summarise.frames import Summaries, compare_cells, summarise_cells
+from simstudy.summarise.frames import Summaries, cell_positions, compare_cells, summarise_run
+from simstudy.summarise.levels import judged_tests
 from simstudy.summarise.spreadsheet import write_csv
 
 
@@ -40,6 +41,12 @@ class Results:
     def differences(self) -> pd.DataFrame:
         """Each estimator minus its cell's leader, with 95% intervals that hold together in the cell."""
         return self._table("differences")
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Each rejection rate, with whether its null holds and whether the test exceeds its level."""
+        manifest = self.run.manifest
+        return judged_tests(self.summary, cell_positions(self.summary, manifest), manifest)
 
     def compare(self, a: str | Callable[..., Any], b: str | Callable[..., Any]) -> pd.DataFrame:
         """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals."""
@@ -75,12 +82,12 @@ class Results:
 
     @cached_property
     def _computed(self) -> Summaries:
-        return summarise_cells(self.run.cells(), self.run.manifest)
+        return summarise_run(self.run)
 
 
 def write_summary(run: StoredRun) -> list[Path]:
     """Summarise and rank every cell in one pass over the stored rows. Returns the files written."""
-    summaries = summarise_cells(run.cells(), run.manifest)
+    summaries = summarise_run(run)
     paths = [write_csv(summaries.summary, run.folder / "summary.csv")]
     for name, frame in vars(summaries).items():
         paths.append(run.folder / f"{name}.parquet")

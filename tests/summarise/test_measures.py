@@ -64,6 +64,29 @@ def test_the_medians_mcse_tends_to_the_normal_closed_form():
     assert median(values, 10**6).mcse == pytest.approx(np.sqrt(np.pi / 2) / 1000, rel=0.06)
 
 
+def test_the_medians_mcse_holds_on_a_coarse_grid():
+    # The median of Poisson(3.7) is 4, but only just: 49.4% of it lies at 3 or below.
+    studies = np.random.default_rng(0).poisson(3.7, size=(1000, 1000)).astype(float)
+    found = np.array([median(values, 1000) for values in studies])
+    assert np.mean(found[:, 0] != stats.poisson.median(3.7)) > 0.2
+    assert np.mean(abs(found[:, 0] - stats.poisson.median(3.7)) <= 1.96 * found[:, 1]) > 0.95
+
+
+@pytest.mark.parametrize("truth", [2.0, -2.0, np.linspace(1, 3, 400)], ids=["fixed", "negative", "varying"])
+def test_relative_bias_is_the_mean_relative_error_in_per_cent(truth):
+    estimate = skewed(400)["estimate"]
+    cell = {"a": {"estimate": estimate} | ({"truth": truth} if np.ndim(truth) else {})}
+    results = results_of(cell, truths={} if np.ndim(truth) else {"estimate": truth})
+    found = figures(results.summary.query("metric == 'estimate'"), "a").loc["relative_bias"]
+    errors = 100 * (estimate - truth) / truth
+    assert (found["value"], found["mcse"]) == pytest.approx((errors.mean(), stats.sem(errors)))
+
+
+def test_a_truth_of_0_has_no_relative_bias():
+    summary = results_of({"a": skewed(40)}, truths={"estimate": 0.0}).summary
+    assert "relative_bias" not in set(summary["measure"])
+
+
 def test_every_measure_matches_its_definition():
     fields = skewed(400)
     for values in fields.values():
@@ -127,7 +150,7 @@ def test_each_kind_of_result_gets_the_measures_that_apply():
     summary = results_of(cell, truths={"loss": 0.0, "auc": 0.3}, estimands={"number": "auc"}).summary
     found = summary.groupby(["estimator", "metric"])["measure"].agg(set).to_dict()
     loss = {"mean", "sd", "median", "failure_rate"}
-    estimate = loss | {"bias", "empirical_se", "mse", "rmse"}
+    estimate = loss | {"bias", "relative_bias", "empirical_se", "mse", "rmse"}
     assert found == {
         ("curve", "loss"): loss,
         ("curve", "auc"): estimate,

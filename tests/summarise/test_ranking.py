@@ -65,6 +65,26 @@ def test_failing_on_the_hard_replications_does_not_win():
     assert standings({"picky": np.where(steady < 1, steady, NAN), "steady": steady})["picky"] == "tied"
 
 
+@pytest.mark.parametrize("share", [0.05, 0.5, 0.9])
+def test_failures_cannot_flatter_one_of_two_estimators(share):
+    steady = np.random.default_rng(0).exponential(size=1000) + 0.1
+    picky = np.where(steady < np.quantile(steady, 1 - share), steady - 0.02, NAN)
+    ranking = results_of({"picky": picky, "steady": steady}).ranking.set_index("estimator")
+    assert ranking.loc["steady", "rank"] == 1
+    assert set(ranking["standing"]) == {"tied"}
+
+
+def test_no_lead_outweighs_failing_nine_times_in_ten():
+    picky = np.where(np.arange(1000) % 10, NAN, 0.5)
+    assert standings({"picky": picky, "steady": np.ones(1000)}) == {"picky": "tied", "steady": "tied"}
+
+
+def test_a_wild_third_estimator_does_not_price_the_failures():
+    steady = np.random.default_rng(0).exponential(size=500) + 1
+    cell = {"good": np.r_[NAN, steady[1:] / 2], "steady": steady, "wild": np.r_[steady[:-1], 1e9]}
+    assert standings(cell)["good"] == "best"
+
+
 def test_a_rare_failure_does_not_cost_a_clear_lead():
     steady = np.random.default_rng(0).exponential(size=500) + 1
     found = standings({"good": np.r_[NAN, steady[1:] / 2], "steady": steady, "poor": steady + 1})
