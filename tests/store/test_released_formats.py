@@ -78,7 +78,8 @@ def test_format_1_with_estimands_opens_and_its_plain_scenario_is_not_replayed(wo
     workspace.edit("return self.shift\n", "return {'a': 0, 'b': 1}\n")
     stored = pd.read_parquet(folder / "summary.parquet")
     assert main(["report", str(folder)]) == 0
-    pd.testing.assert_frame_equal(simstudy.load(folder).summary, stored, check_dtype=False)
+    summary = simstudy.load(folder).summary.query("measure != 'relative_bias'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(summary, stored, check_dtype=False)
     workspace.add("def both(x): return {'a': x[0], 'b': x[1]}\ndef gap(estimate, truth): return 0")
     with pytest.raises(ConfigError, match="can no longer be drawn"):
         simstudy.replay(folder, estimator="both", replication=0)
