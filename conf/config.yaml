@@ -10,6 +10,8 @@ seed: 0
 replications: 1000
 scenario: null
 sizes: null
+design: null
+exclude: null
 estimators: null
 metrics: null
 measures: null

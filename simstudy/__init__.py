@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from simstudy.decorators import blockwise
     from simstudy.draw.datasets import Draw
     from simstudy.errors import SimstudyError
+    from simstudy.estimate.shared_steps import shared
     from simstudy.report import plots
     from simstudy.roc.fitting.analysis import fit
     from simstudy.roc.screening.analysis import screen
@@ -31,6 +32,7 @@ __all__ = [
     "replay",
     "run",
     "screen",
+    "shared",
     "summarize",
 ]
 
@@ -46,6 +48,7 @@ _HOMES = {
     "load": "simstudy.api",
     "replay": "simstudy.api",
     "run": "simstudy.api",
+    "shared": "simstudy.estimate.shared_steps",
     "screen": "simstudy.roc.screening.analysis",
     "summarize": "simstudy.summarise.table",
 }

@@ -26,6 +26,7 @@ def run(
     Raises `RunError`, once all else is saved, if an estimator failed on every replication.
     """
     from simstudy.config.build import build_study
+    from simstudy.config.composition import plain
     from simstudy.config.draft import names_no_target
     from simstudy.config.overrides import Override
     from simstudy.runner.final_summary import failure_summary
@@ -33,7 +34,7 @@ def run(
 
     command = _as_code(study, settings)
     if isinstance(study, Mapping):
-        settings = {**study, **settings}
+        settings = {**plain(study), **settings}
         study = None
     elif study is None and names_no_target(settings.get("scenario", {})):
         study = "paper"

@@ -19,7 +19,8 @@ def as_script(page):
     for not_run, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if not_run:
             continue
-        if named := re.match(r"# (\w+\.(?:py|yaml))\n", text):
+        if named := re.match(r"# (\w+\.(?:py|yaml|csv))\n", text):
+            text = text[named.end() :]
             steps.append(f"open({named[1]!r}, 'w', encoding='utf-8').write({text!r})")
         elif language == "python":
             steps.append(text)

@@ -1,1 +1,1 @@
-_target_: estimators.fe
+_target_: simstudy.roc.functional.fe

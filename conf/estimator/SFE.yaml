@@ -1,1 +1,1 @@
-_target_: estimators.sfe
+_target_: simstudy.roc.functional.sfe

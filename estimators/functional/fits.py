@@ -1,20 +1,13 @@
 """FE and SFE as estimators of the data."""
 
-from collections import deque
 from collections.abc import Callable
-from typing import Any
 
 from numpy.typing import ArrayLike
 
-from estimators.arrays import real_array
 from estimators.blocks import blockwise
 from estimators.curves import Curve
 from estimators.curves.atoms import AtomCurve
-from estimators.functional.projection import Projection, project
-
-MOST_NUMBERS_KEPT = 1_000_000  # of scores and weights, which take up to 24 MB with the atoms
-
-_latest: deque[tuple[object, Projection]] = deque(maxlen=1)
+from estimators.functional.projection import project
 
 
 @blockwise
@@ -54,7 +47,7 @@ def fe(
     >>> round(fe([0.1, 0.5, 0.9, 1.3], [0.7, 1.1, 1.6, 2.4]).auc, 2)
     0.81
     """
-    projection = _shared_projection(
+    projection = project(
         x, y, base=base, points=points, alpha=alpha, cutoff=cutoff, nodes=nodes, unit_norm=unit_norm
     )
     return projection.fe(monotone=monotone)
@@ -98,22 +91,7 @@ def sfe(
     >>> round(sfe([0.1, 0.5, 0.9, 1.3], [0.7, 1.1, 1.6, 2.4]).auc, 2)
     0.81
     """
-    projection = _shared_projection(
+    projection = project(
         x, y, base=base, points=points, alpha=alpha, cutoff=cutoff, nodes=nodes, unit_norm=unit_norm
     )
     return projection.sfe(tolerance=tolerance, monotone=monotone)
-
-
-def _shared_projection(x: ArrayLike, y: ArrayLike, **options: Any) -> Projection:
-    """`project`, whose latest result is kept for a call with equal data and options."""
-    x, y = real_array("x", x), real_array("y", y)
-    if callable(options["base"]):  # it may give another curve next time
-        return project(x, y, **options)
-    key = [(scores.shape, scores.dtype, scores.tobytes()) for scores in (x, y)], repr(options)
-    for kept_key, projection in _latest.copy():
-        if kept_key == key:
-            return projection
-    projection = project(x, y, **options)
-    if projection.weight.size + x.size + y.size <= MOST_NUMBERS_KEPT:
-        _latest.append((key, projection))
-    return projection

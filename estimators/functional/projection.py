@@ -36,6 +36,10 @@ class Projection:
     """The least-norm weights of atoms that give f̂."""
     directions: np.ndarray
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Projection":
+        """Nothing alters it, so a copy would only cost time."""
+        return self
+
     def fe(self, *, monotone: bool = True) -> AtomCurve:
         """FE's curve, t + f̂. See `estimators.fe` for the option."""
         shift, slope = self.dictionary.shift, self.dictionary.slope

@@ -1,11 +1,13 @@
 """Builds a `Study` from a built-in name or a file, and overrides."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from simstudy.config.composition import interpolated, layers_of, plain
 from simstudy.config.draft import Draft
 from simstudy.config.overrides import Override
-from simstudy.config.sources import builtin_settings, file_settings, locate
+from simstudy.config.sources import builtin_settings, locate
 from simstudy.config.study import Study
 from simstudy.config.validation import validated
 
@@ -13,14 +15,17 @@ from simstudy.config.validation import validated
 def build_study(source: str | Path | None, overrides: Sequence[Override] = ()) -> Study:
     """`source` is a built-in study's name or a YAML file; None starts from the engine's defaults alone."""
     found = None if source is None else locate(source)
-    folders = [Path.cwd()]
-    if isinstance(found, Path):
-        draft = Draft(builtin_settings() | {"name": found.stem})
-        written = file_settings(found)
-        exhibits = [Override("exhibits", written.pop("exhibits", None))]
-        draft.apply([Override(key, value) for key, value in written.items()] + exhibits)
-        folders.insert(0, found.resolve().parent)
-    else:
+    overrides = [replace(each, value=plain(each.value)) for each in overrides]
+    if not isinstance(found, Path):
         draft = Draft(builtin_settings(found))
-    draft.apply(overrides)
-    return validated(draft, tuple(dict.fromkeys(folders)))
+        draft.apply(overrides)
+        return validated(draft, (Path.cwd(),))
+    base = builtin_settings() | {"name": found.stem}
+    layers, variables = interpolated(layers_of(found), base, overrides)
+    draft = Draft(base)
+    for layer in layers:
+        # A new scenario drops the exhibits, so a layer's own come last.
+        keys = sorted((key for key in layer if key not in variables), key=lambda key: key == "exhibits")
+        draft.apply([Override(key, layer[key]) for key in keys])
+    draft.apply([each for each in overrides if each.key.partition(".")[0] not in variables])
+    return validated(draft, tuple(dict.fromkeys([found.resolve().parent, Path.cwd()])))

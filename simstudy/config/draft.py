@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from simstudy.config.design import design_rows
 from simstudy.config.entries import GROUPS, read_entries
 from simstudy.config.overrides import Override
 from simstudy.config.study import Entry
@@ -17,7 +18,9 @@ class Draft:
 
     def apply(self, overrides: Iterable[Override]) -> None:
         # From the general to the particular, so `scenario.shift=1 scenario=mine.Shifted` means what it says.
-        for override in sorted(overrides, key=lambda override: override.key.count(".")):
+        for override in sorted(
+            overrides, key=lambda override: (override.key != "design", override.key.count("."))
+        ):
             key, _, path = override.key.partition(".")
             if key not in self.settings:
                 raise ConfigError(f"Unknown key {key!r}. {suggest(key, self.settings)}")
@@ -25,7 +28,7 @@ class Draft:
                 self._set(key, override)
             elif key in GROUPS:
                 self._set_option(key, path, override)
-            elif key in ("backend", "precision", "null_value", "null_when", "labels"):
+            elif key in ("backend", "precision", "null_value", "null_when", "labels", "sizes"):
                 current = self.settings[key] if isinstance(self.settings[key], Mapping) else {}
                 self.settings[key] = {**current, path: override.value}
             else:
@@ -42,9 +45,12 @@ class Draft:
             return
         if key in GROUPS:
             value = self._entries(key, value)
+        if key == "design":
+            value = design_rows(value)
+            self._give_way_to({name.lower() for row in value for name in row.values})
         if key == "backend" and isinstance(value, str):
             value = {"name": value}
-        if override.action == "append" and key in (*GROUPS, "sizes"):
+        if override.action == "append" and key in (*GROUPS, "sizes", "exclude", "alpha", "reuse"):
             if key == "metrics" and current is None:
                 raise ConfigError("This study lists no metrics to add to. Name them all: metrics=levy,auc.")
             value = [*_as_list(current), *_as_list(value)]
@@ -57,6 +63,12 @@ class Draft:
             # A built-in study's claims and tables are about its own scenarios.
             self.settings["exhibits"] = None
         self.settings[key] = value
+
+    def _give_way_to(self, columns: set[str]) -> None:
+        """A design replaces the lists that it has columns for, in the study that it is added to."""
+        self.settings["scenario"] = [_without(entry, columns) for entry in self.settings["scenario"] or []]
+        if not columns.isdisjoint({"n", "sizes", "total"}):
+            self.settings["sizes"] = None
 
     def _set_option(self, key: str, path: str, override: Override) -> None:
         owner, _, option = path.rpartition(".")

@@ -31,6 +31,9 @@ def parse_override(text: str) -> Override:
     key, equals, raw = text.partition("=")
     if equals and key.lstrip("+") in LITERAL_KEYS:
         return Override(key.lstrip("+"), raw)
+    if equals and key.lstrip("+") in ("design", "exclude") and not raw.startswith(("[", "'", '"', "null")):
+        # A query or a path has characters that Hydra's grammar lacks.
+        return Override(key.lstrip("+"), raw, "append" if key.startswith("+") else "set")
     if not equals and not text.startswith("~"):
         raise ConfigError(f"{text!r} is not an override. Write key=value, with no spaces.")
     try:

@@ -8,14 +8,16 @@ from typing import Any
 import yaml
 from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import JobRuntime
+from hydra.version import VersionBase
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from simstudy.config import catalog
 from simstudy.config.limits import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES, refuse_above
+from simstudy.config.yaml_text import Loader
 from simstudy.errors import ConfigError, suggest
 
-LITERAL_KEYS = ("name", "output")
+LITERAL_KEYS = ("name", "output", "aims")
 
 
 def builtin_settings(study: str | None = None) -> dict[str, Any]:
@@ -23,25 +25,29 @@ def builtin_settings(study: str | None = None) -> dict[str, Any]:
     hydra = GlobalHydra.instance()
     # The caller may be a Hydra application itself, whose state must survive.
     callers, hydra.hydra = hydra.hydra, None
+    version_base, job = VersionBase.instance().version_base, JobRuntime().conf.copy()
     try:
         with initialize_config_module(catalog.PACKAGE, version_base="1.3"):
             composed = compose("config", [] if study is None else [f"study={study}"])
     finally:
         GlobalHydra.instance().hydra = callers
+        VersionBase.instance().version_base, JobRuntime().conf = version_base, job
     settings: Any = OmegaConf.to_container(composed)
     return dict(settings)
 
 
-def file_settings(path: Path) -> dict[str, Any]:
-    """What a user's YAML file sets, with its keys in lower case."""
+def file_settings(path: Path, *, lower_keys: bool = True) -> dict[str, Any]:
+    """What a user's YAML file sets. A study's own keys may be in any letter case."""
     try:
         refuse_above(MAX_CONFIG_BYTES, path.stat().st_size, f"bytes in {path}")
         text = path.read_text(encoding="utf-8-sig")
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, Loader)
         if not isinstance(root, yaml.MappingNode):
             raise ConfigError(f"{path} must hold keys and values, such as `replications: 1000`.")
         refuse_above(MAX_CONFIG_VALUES, _expanded_size(root, {}), f"values in {path}")
-        loaded: Any = OmegaConf.to_container(OmegaConf.create(text))
+        loaded = yaml.load(text, Loader)
+    except ConfigError:
+        raise
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
@@ -51,10 +57,10 @@ def file_settings(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise ConfigError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, OmegaConfBaseException) as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"{path} is not a valid study: {str(error).splitlines()[0]}") from None
 
-    settings = {str(key).lower(): value for key, value in loaded.items()}
+    settings = {_key(key) if lower_keys else key: value for key, value in loaded.items()}
     if len(settings) < len(loaded):
         raise ConfigError(f"{path} has two keys that differ only in letter case. Remove one.")
     for key, node in root.value:
@@ -64,10 +70,6 @@ def file_settings(path: Path) -> dict[str, Any]:
             raise ConfigError(
                 f"{path}, line {scalar.start_mark.line + 1}: YAML reads {scalar.value} in base "
                 f"{60 if ':' in scalar.value else 8}. Write a plain number or a list, or put it in quotes."
-            )
-        elif scalar := _find(node, _is_interpolation):
-            raise ConfigError(
-                f"{path}: {scalar.value} is not expanded. Write the value, or use a YAML anchor."
             )
     return settings
 
@@ -82,6 +84,12 @@ def locate(source: str | Path) -> str | Path:
     nearby = [str(file) for pattern in ("*.yaml", "*.yml") for file in path.parent.glob(pattern)]
     hint = suggest(str(source), [*catalog.names("study"), *nearby, *map(str, path.glob("*.yaml"))])
     raise ConfigError(f"{str(source)!r} is neither a built-in study nor a YAML file. {hint}")
+
+
+def _key(written: Any) -> str:
+    """The names after a dot, as in `estimators.SFE.tolerance`, keep their letter case."""
+    key, dot, path = str(written).partition(".")
+    return key.lower() + dot + path
 
 
 def _children(node: yaml.Node) -> list[yaml.Node]:
@@ -101,10 +109,6 @@ def _find(node: yaml.Node, test: Callable[[yaml.Node], bool]) -> yaml.Node | Non
     if isinstance(node, yaml.ScalarNode):
         return node if test(node) else None
     return next(filter(None, (_find(child, test) for child in _children(node))), None)
-
-
-def _is_interpolation(scalar: yaml.Node) -> bool:
-    return bool(re.fullmatch(r"\$\{.*\}", scalar.value))
 
 
 def _is_misread_number(scalar: yaml.Node) -> bool:

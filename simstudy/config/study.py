@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-Size = int | tuple[int, ...]
+Size = int | tuple[int, ...] | dict[str, Any]
 Label = str | int | float | bool
 
 # What an estimator may return.
@@ -34,6 +34,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class DesignRow:
+    values: dict[str, Any]
+    place: str | None
+    """Where it was written, for messages."""
+
+
+@dataclass(frozen=True)
 class Backend:
     name: str = "joblib"
     address: str | None = None
@@ -49,6 +56,8 @@ class Study:
     shared_parameters: dict[str, Any]
     """Overrides such as `scenario.mu=1`, which go to each scenario that has the parameter."""
     sizes: tuple[Size, ...] | None
+    design: tuple[DesignRow, ...]
+    exclude: tuple[str, ...]
     estimators: tuple[Entry, ...]
     metrics: tuple[Entry, ...] | None
     measures: tuple[Entry, ...]

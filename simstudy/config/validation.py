@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from simstudy.config import catalog, limits
+from simstudy.config.design import crossed
 from simstudy.config.draft import Draft
 from simstudy.config.study import Backend, Entry, Size, Study
+from simstudy.config.yaml_text import as_boolean
 from simstudy.errors import ConfigError, suggest
 
 
@@ -26,7 +28,7 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
     precision = _precision(settings["precision"])
     if precision is not None and cap < replications:
         raise ConfigError(f"max_replications ({cap}) is below replications ({replications}). Raise it.")
-    if not isinstance(settings["report"], bool):
+    if not isinstance(report := as_boolean(settings["report"]), bool):
         raise ConfigError(f"report must be true or false, got {settings['report']!r}.")
     jobs = settings["jobs"]
     return Study(
@@ -37,6 +39,8 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
         scenarios=tuple(settings["scenario"]),
         shared_parameters=draft.shared_parameters,
         sizes=_sizes(settings["sizes"]),
+        design=settings["design"] or (),
+        exclude=tuple(_text("exclude", query) for query in _listed(settings["exclude"])),
         estimators=tuple(settings["estimators"]),
         metrics=None if settings["metrics"] is None else tuple(settings["metrics"]),
         precision=precision,
@@ -63,7 +67,7 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
         reference=None if settings["reference"] is None else _text("reference", settings["reference"]),
         jobs=None if jobs in (None, -1) else whole("jobs", jobs, 1, limits.MAX_JOBS),
         backend=_backend(settings["backend"]),
-        report=settings["report"],
+        report=report,
         exhibits=_exhibits(settings["exhibits"]),
         curves=_text("curves", settings["curves"]),
         code_folders=code_folders,
@@ -120,7 +124,15 @@ def _sizes(value: Any) -> tuple[Size, ...] | None:
     items = list(value) if _is_list(value) else [value]
     if not items:
         raise ConfigError("sizes is an empty list. Give at least one, such as sizes=20,50.")
-    return tuple(tuple(map(size, item)) if _is_list(item) else size(item) for item in items)
+    sizes: list[Size] = []
+    for item in items:
+        if isinstance(item, Mapping):
+            sizes += crossed(item)
+        else:
+            sizes.append(tuple(map(size, item)) if _is_list(item) else size(item))
+    if not sizes:
+        raise ConfigError("sizes holds an empty list. Give at least one value of each.")
+    return tuple(sizes)
 
 
 def _listed(value: Any) -> list[Any]:

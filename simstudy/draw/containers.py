@@ -67,9 +67,8 @@ def bytes_in(value: Any) -> int:
         return sum(map(bytes_in, value)) if len(value) < 100 else len(value) * bytes_in(value[0])
     if hasattr(value, "shape"):
         return 8 * int(np.prod(value.shape))
-    return 8 + sum(
-        bytes_in(item) for item in getattr(value, "__dict__", {}).values() if hasattr(item, "shape")
-    )
+    attributes = getattr(value, "__dict__", {}).values()
+    return 8 + sum(bytes_in(item) for item in attributes if hasattr(item, "shape"))
 
 
 @np.errstate(all="ignore")

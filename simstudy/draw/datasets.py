@@ -57,6 +57,8 @@ class Datasets:
     errors: dict[int, str] = field(default_factory=dict)
     """By replication, like `warnings`."""
     warnings: dict[int, str] = field(default_factory=dict)
+    shared: dict[Any, Any] = field(default_factory=dict)
+    """What shared steps gave on these data sets. It goes when they do."""
 
     def only(self, replications: range) -> "Datasets":
         if replications == self.replications:

@@ -7,7 +7,7 @@ seeded before each call.
 import contextlib
 import hashlib
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,16 +34,32 @@ class GlobalRngs:
         generators = {str(position): each for position, each in enumerate(self._held.get(id(code), ()))}
         return generators | {"numpy": NUMPYS_GENERATOR} if self.include_numpy else generators
 
-    @contextlib.contextmanager
-    def restored(self) -> Iterator[None]:
+    def of_step(self, function: Any) -> dict[str, Any]:
+        """Like `of`, for a shared step, which is known only once it is called."""
+        if self._held and id(function) not in self._held:
+            self._held[id(function)] = list(dict.fromkeys(DependencyHasher(function).generators))
+        return self.of(function)
+
+    def restored(self) -> contextlib.AbstractContextManager[None]:
         """Leave the caller's generators as they are."""
-        generators = {NUMPYS_GENERATOR, *(each for held in self._held.values() for each in held)}
-        before = {generator: _state(generator) for generator in generators}
-        try:
+        return _restored({NUMPYS_GENERATOR, *(each for held in self._held.values() for each in held)})
+
+    @staticmethod
+    @contextlib.contextmanager
+    def reseeded(generators: Mapping[str, Any], identity: str) -> Iterator[None]:
+        with _restored(generators.values()):
+            seed(generators, identity)
             yield
-        finally:
-            for generator, state in before.items():
-                _set_state(generator, state)
+
+
+@contextlib.contextmanager
+def _restored(generators: Iterable[Any]) -> Iterator[None]:
+    before = {generator: _state(generator) for generator in generators}
+    try:
+        yield
+    finally:
+        for generator, state in before.items():
+            _set_state(generator, state)
 
 
 def seed(generators: Mapping[str, Any], identity: str) -> None:

@@ -40,6 +40,19 @@ def row_streams(identity: str, replications: range, *, separate: bool = False) -
         yield rng
 
 
+class NamedStreams:
+    """One generator that is moved to the stream of any name."""
+
+    def __init__(self) -> None:
+        self._rng = _generator()
+        self._state: Any = self._rng.bit_generator.state
+
+    def start(self, name: str) -> Generator:
+        self._state["state"]["state"] = np.frombuffer(hashlib.sha256(name.encode()).digest(), "<u8")
+        self._rng.bit_generator.state = self._state
+        return self._rng
+
+
 class _SeedsFromStream(ISpawnableSeedSequence):
     """Makes `rng.spawn` follow from the current stream. NumPy's own would count all earlier spawns."""
 

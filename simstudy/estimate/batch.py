@@ -68,6 +68,8 @@ class Fits(Batch):
         """The curves of the latest call, by the position of their estimand. They are never stored."""
         self.forms: set[str] = set()
         """How results were written, so that they can be rebuilt: see `returns.FORMS`."""
+        self.borrowed_seconds = 0.0
+        """The time of the shared steps that other estimators had computed already."""
         self.restored = False
         """Whether these come from stored work."""
 

@@ -12,6 +12,7 @@ from simstudy.draw.global_rngs import seed
 from simstudy.draw.streams import row_streams
 from simstudy.estimate.batch import Fits, Rows
 from simstudy.estimate.returns import ResultReader
+from simstudy.estimate.shared_steps import StepScope, sharing
 from simstudy.plan.methods import Method
 
 AfterFit = Callable[[Rows, Any], None]
@@ -23,6 +24,7 @@ class Caller:
     def __init__(self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture) -> None:
         self._estimator, self._datasets, self._fits, self._capture = estimator, datasets, fits, capture
         self._reader = ResultReader(fits, estimator, datasets.cell, capture)
+        self._scope = StepScope(datasets.cell.key, datasets.shared, capture)
         self._excluded = capture.excluded | datasets.errors
         self._generators = capture.rngs.of(estimator.function)
         self._identity = f"{datasets.cell.key} estimator {estimator.name}"
@@ -32,10 +34,12 @@ class Caller:
 
         `after_fit` gets each result before the next call, which may alter it: think of a refitted model.
         """
-        if self._estimator.blockwise:
-            self._call_block(after_fit)
-        else:
-            self._call_rows(after_fit, deadline)
+        with sharing(self._scope):
+            if self._estimator.blockwise:
+                self._call_block(after_fit)
+            else:
+                self._call_rows(after_fit, deadline)
+        self._fits.borrowed_seconds = self._scope.borrowed_seconds
         for replication, text in self._datasets.warnings.items():
             if replication in self._fits.replications:
                 self._fits.note("warning", replication - self._fits.replications.start, text)
@@ -124,7 +128,11 @@ class Caller:
             rng = list(row_streams(self._identity, replications, separate=True))
         arguments, named = self._datasets.arguments(rows), self._keywords(rows, rng)
         seed(self._generators, f"{self._identity} {replications.start}")
-        return self._estimator.function(*arguments, **named)
+        self._scope.block = replications
+        try:
+            return self._estimator.function(*arguments, **named)
+        finally:
+            self._scope.block = None
 
     def _record_warning(self, rows: slice, warning: str) -> None:
         """The rows of a block are called again singly, to find those that warn."""

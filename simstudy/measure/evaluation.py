@@ -12,6 +12,7 @@ from simstudy.draw.capture import Capture
 from simstudy.draw.datasets import Datasets
 from simstudy.estimate.batch import DATA_CHECK, TRACE, Batch, Fits, Rows
 from simstudy.estimate.calls import Caller
+from simstudy.estimate.shared_steps import StepScope, sharing
 from simstudy.measure.metrics import Measurer
 from simstudy.measure.stored import stored_result
 from simstudy.measure.truths import true_value
@@ -54,13 +55,14 @@ class Evaluator:
     def measure_stored(self, fits: Fits, datasets: Callable[[], Datasets]) -> list[Batch]:
         """Raises `NotStored` if a metric needs more than the stored numbers and the data."""
         count = len(fits.replications)
-        batches = []
+        batches, scope = [], StepScope(self.cell.key, {}, self.capture)
         for metric in self.metrics:
             measurer = Measurer(metric, self.cell, fits, datasets, self.capture)
             failed = fits.failed().all(axis=1)
             together = self.estimator.blockwise and metric.blockwise
-            for rows in [slice(0, count)] if together else np.flatnonzero(~failed).tolist():
-                measurer.measure(rows, stored_result(fits, rows) if "result" in metric.inputs else None)
+            with sharing(scope):
+                for rows in [slice(0, count)] if together else np.flatnonzero(~failed).tolist():
+                    measurer.measure(rows, stored_result(fits, rows) if "result" in metric.inputs else None)
             batches.append(measurer.finish())
         return batches
 

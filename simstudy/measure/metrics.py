@@ -107,7 +107,7 @@ class Measurer:
 
     def _measure_row(self, row: int, position: int, estimate: Any, result: Any) -> None:
         metric, capture, replication = self.metric, self._capture, self._fits.replications[row]
-        rows = slice(row, row + 1) if metric.blockwise else row
+        rows, capture.position[0] = slice(row, row + 1) if metric.blockwise else row, replication
         try:
             truth = self._truth(rows, self._parts[position]) if metric.takes_truth else None
             if metric.blockwise:

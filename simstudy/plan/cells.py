@@ -1,22 +1,23 @@
-"""The cells of a design: each scenario's parameters crossed with the sample sizes."""
+"""The cells of a design: each row with its scenario made, and its truth and code known."""
 
 import hashlib
 import inspect
+import itertools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from simstudy.config import catalog
-from simstudy.config.limits import MAX_CELLS, refuse_above
-from simstudy.config.study import Entry, Label, Size, Study
+from simstudy.config.study import Entry, Label, Study
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.code_versions import engine_release
+from simstudy.plan.design import Row, at_place, is_blockwise, make_rows
 from simstudy.plan.fingerprint import Fingerprint, draw_fingerprint, fingerprint
 from simstudy.plan.loading import builtin, resolved, users_line
-from simstudy.plan.options import Sweep, label, parameters_of, spelled
+from simstudy.plan.options import label, parameters_of, spelled
 from simstudy.plan.quantities import Quantity, read_grid, read_truth
 
 
@@ -24,7 +25,8 @@ from simstudy.plan.quantities import Quantity, read_grid, read_truth
 class Cell:
     name: str
     parameters: dict[str, Label]
-    sizes: dict[str, int]
+    """The scenario's, and the further columns of its row of the design."""
+    sizes: dict[str, Any]
     scenario: Any
     options: dict[str, Any]
     """What the scenario was made from."""
@@ -46,7 +48,11 @@ class Cell:
 
     @property
     def labels(self) -> dict[str, Label]:
-        return {"scenario": self.name, **self.parameters, **self.sizes}
+        return {
+            "scenario": self.name,
+            **self.parameters,
+            **{name: label(size) for name, size in self.sizes.items()},
+        }
 
     def __str__(self) -> str:
         values = self.parameters | self.sizes
@@ -58,17 +64,28 @@ def make_cells(study: Study) -> tuple[Cell, ...]:
     known = [name for entry in entries for name in parameters_of(entry.target)]
     for name in study.shared_parameters.keys() - set(known):
         raise ConfigError(f"The scenario has no parameter {name!r}. {suggest(name, known)}")
-    sweeps = [Sweep(entry.label, entry.target, entry.options, MAX_CELLS) for entry in entries]
-    sizes = [_size_combinations(entry, study.sizes) for entry in entries]
-    refuse_above(
-        MAX_CELLS, sum(sweep.count * len(each) for sweep, each in zip(sweeps, sizes, strict=True)), "cells"
-    )
-    cells: dict[str, Cell] = {}
-    for entry, sweep, combinations in zip(entries, sweeps, sizes, strict=True):
-        for cell in _cells(entry, sweep, combinations, study):
-            if cells.setdefault(cell.key, cell).code.digest != cell.code.digest:
+    cells: dict[str, tuple[Cell, Row]] = {}
+    class_codes = {entry.target: _fingerprints(entry.target) for entry in entries}
+    # Rows that differ only in size share their scenario.
+    for _, group in itertools.groupby(make_rows(entries, study), key=lambda row: id(row.options)):
+        rows = list(group)
+        for cell, row in zip(_cells(rows, class_codes[rows[0].scenario.target], study), rows, strict=True):
+            first, first_row = cells.setdefault(cell.key, (cell, row))
+            if first.code.digest != cell.code.digest:
                 raise ConfigError(f"Two different scenarios are both {cell}. Give one a `name`.")
-    return tuple(cells.values())
+            if first_row.place != row.place:
+                raise at_place(
+                    row.place, f"it gives the same cell as {_lowered(first_row.place)}, {first}. Remove one."
+                )
+            if first.labels.keys() == cell.labels.keys() and first_row.labels != row.labels:
+                raise ConfigError(
+                    f"{first} and {cell} have the same sizes, and so the same data. Remove one."
+                )
+    return tuple(cell for cell, _ in cells.values())
+
+
+def _lowered(place: str | None) -> str:
+    return str(place).replace("Row", "row", 1)
 
 
 def _scenario(entry: Entry, study: Study) -> Entry:
@@ -98,76 +115,42 @@ def shared_with(entry: Entry, study: Study) -> dict[str, Any]:
     return {name: value for name, value in study.shared_parameters.items() if name in accepted}
 
 
-def _is_blockwise(scenario: Any) -> bool:
-    return bool(getattr(scenario, "blockwise", False) or getattr(scenario.draw, "blockwise", False))
-
-
-def _size_combinations(entry: Entry, sizes: Sequence[Size] | None) -> list[dict[str, int]]:
-    arguments = {name: each for name, each in parameters_of(entry.target.draw).items() if name != "self"}
-    if "rng" not in list(arguments)[:1]:
-        raise ConfigError(f"{entry.label}.draw must take `rng` first: draw(self, rng, n).")
-    del arguments["rng"]
-    if _is_blockwise(entry.target) and arguments.pop("replications", None) is None:
-        raise ConfigError(f"{entry.label}.draw is block-wise, so it must take `replications` after `rng`.")
-    if sizes is None or not arguments:
-        if any(argument.default is argument.empty for argument in arguments.values()):
-            raise ConfigError(
-                f"{entry.label} needs {' and '.join(arguments)}. Set sizes, such as sizes=20,50."
-            )
-        return [{name: argument.default for name, argument in arguments.items()}]
-    # An argument whose default is not a count is an option of draw, which no size may overwrite.
-    names = [
-        name for name, each in arguments.items() if each.default is each.empty or type(each.default) is int
-    ]
-    combinations = []
-    for size in sizes:
-        values = (size,) * len(names) if isinstance(size, int) else size
-        if len(values) != len(names):
-            raise ConfigError(
-                f"The size {list(values)} does not fit {entry.label}.draw, which takes {', '.join(names)}. "
-                "Give one number, or one for each."
-            )
-        combinations.append(dict(zip(names, values, strict=True)))
-    return combinations
-
-
-def _cells(entry: Entry, sweep: Sweep, combinations: list[dict[str, int]], study: Study) -> Iterator[Cell]:
-    accepted = parameters_of(entry.target)
-    blockwise, max_rows = _is_blockwise(entry.target), getattr(entry.target.draw, "max_rows", None)
-    class_codes = _fingerprints(entry.target)
-    for options in sweep:
-        try:
-            scenario = entry.target(**options)
-            grid = read_grid(attribute_of(scenario, "grid"))
-            quantity, truth = read_truth(attribute_of(scenario, "truth"), grid, study.curves)
-        except Exception as error:
-            given = ", ".join(f"{name}={spelled(label(value))}" for name, value in options.items())
-            reason = str(error) if isinstance(error, ValueError) else describe(error) + users_line(error)
-            raise ConfigError(f"Scenario {entry.label}({given}): {reason}") from None
-        values = _values(scenario, accepted, options)
-        objects = {name: value for name, value in values.items() if not is_number(value)}
-        code, draw_code = _fingerprints(entry.target, objects) if objects else class_codes
-        parameters = {name: label(value) for name, value in values.items()}
-        content = sorted((name, spelled(value)) for name, value in values.items())
-        for sizes in combinations:
-            identity = json.dumps([study.seed, entry.label, content, sizes], sort_keys=True, default=spelled)
-            size = sum(filter(is_number, sizes.values()))
-            yield Cell(
-                name=entry.label,
-                parameters=parameters,
-                sizes=sizes,
-                scenario=scenario,
-                options=options,
-                quantity=quantity,
-                truth=truth,
-                grid=grid,
-                curves=study.curves,
-                key=hashlib.sha256(identity.encode()).hexdigest()[:32],
-                code=code,
-                draw_code=draw_code,
-                blockwise=blockwise,
-                blocks=Blocks.for_sample_size(size, gradual=not blockwise).at_most(max_rows),
-            )
+def _cells(rows: list[Row], class_codes: tuple[Fingerprint, Fingerprint], study: Study) -> Iterator[Cell]:
+    """The cells of rows that have the same scenario and options."""
+    entry, options = rows[0].scenario, rows[0].options
+    try:
+        scenario = entry.target(**options)
+        grid = read_grid(attribute_of(scenario, "grid"))
+        quantity, truth = read_truth(attribute_of(scenario, "truth"), grid, study.curves)
+    except Exception as error:
+        given = ", ".join(f"{name}={spelled(label(value))}" for name, value in options.items())
+        reason = str(error) if isinstance(error, ValueError) else describe(error) + users_line(error)
+        raise at_place(rows[0].place, f"Scenario {entry.label}({given}): {reason}") from None
+    values = _values(scenario, parameters_of(entry.target), options)
+    objects = {name: value for name, value in values.items() if not is_number(value)}
+    code, draw_code = _fingerprints(entry.target, objects) if objects else class_codes
+    content = sorted((name, spelled(value)) for name, value in values.items())
+    blockwise, max_rows = is_blockwise(entry.target), getattr(entry.target.draw, "max_rows", None)
+    parameters = {name: label(value) for name, value in values.items()}
+    for row in rows:
+        identity = json.dumps([study.seed, entry.label, content, row.sizes], sort_keys=True, default=spelled)
+        size = sum(filter(is_number, row.sizes.values()))
+        yield Cell(
+            name=entry.label,
+            parameters=parameters | {name: label(value) for name, value in row.labels.items()},
+            sizes=row.sizes,
+            scenario=scenario,
+            options=options,
+            quantity=quantity,
+            truth=truth,
+            grid=grid,
+            curves=study.curves,
+            key=hashlib.sha256(identity.encode()).hexdigest()[:32],
+            code=code,
+            draw_code=draw_code,
+            blockwise=blockwise,
+            blocks=Blocks.for_sample_size(size, gradual=not blockwise).at_most(max_rows),
+        )
 
 
 def _fingerprints(scenario: type, *values: Any) -> tuple[Fingerprint, Fingerprint]:

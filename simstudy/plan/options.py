@@ -17,6 +17,7 @@ import numpy as np
 from simstudy.config.limits import refuse_above
 from simstudy.config.study import Label
 from simstudy.config.validation import is_number
+from simstudy.config.yaml_text import as_boolean
 from simstudy.errors import ConfigError, suggest
 
 LONGEST_LABEL = 100
@@ -34,21 +35,37 @@ def parameters_of(target: Callable[..., Any]) -> Mapping[str, inspect.Parameter]
 class Sweep:
     """Every combination of the listed values of one scenario's, estimator's or metric's options."""
 
-    def __init__(self, owner: str, target: Callable[..., Any], options: dict[str, Any], limit: int) -> None:
-        parameters = parameters_of(target)
+    def __init__(
+        self,
+        owner: str,
+        target: Callable[..., Any],
+        options: dict[str, Any],
+        limit: int,
+        fixed: dict[str, Any] | None = None,
+    ) -> None:
+        """`fixed` values replace options, and are single values even if they are lists."""
+        parameters, fixed = parameters_of(target), fixed or {}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self.swept: list[str] = []
         self.values: dict[str, list[Any]] = {}
-        for name, given in options.items():
+        for name, given in (options | fixed).items():
             if name not in parameters and not takes_any:
                 raise ConfigError(f"{owner} has no parameter {name!r}. {suggest(str(name), parameters)}")
             kinds = _kinds(parameters[name]) if name in parameters else set()
-            if _is_sweep(given, kinds):
+            if name in fixed and isinstance(given, list | tuple):
+                given = list(given) if kinds & {list, np.ndarray} else _frozen(list(given))
+            elif name not in fixed and _is_sweep(given, kinds):
                 if len(given) == 0:
                     raise ConfigError(f"{name} of {owner} is an empty list. Give at least one value.")
                 refuse_above(limit, len(given), f"values of {name}")
                 self.swept.append(name)
             values = given if name in self.swept else [given]
+            if (
+                name in parameters
+                and str not in kinds
+                and (bool in kinds or isinstance(parameters[name].default, bool))
+            ):
+                values = list(map(as_boolean, values))
             self.values[name] = [_coerced(f"{name} of {owner}", value, kinds) for value in values]
         self.count = math.prod(map(len, self.values.values()))
 
@@ -133,6 +150,8 @@ def _coerced(what: str, value: Any, kinds: set[Any]) -> Any:
         return int(value)
     if is_number(value) and float in kinds:
         return float(value)
+    if kinds == {str} and isinstance(value, int | float):
+        return str(value).lower()
     if kinds <= {float, int}:
         raise ConfigError(f"{what} must be a {'' if float in kinds else 'whole '}number, got {value!r}.")
     if kinds == {bool} and value not in (True, False):

@@ -101,6 +101,7 @@ def _config(study: Study) -> dict[str, Any]:
         "exhibits",
     )
     optional = {key: getattr(study, key) for key in ("alpha", "null_when", "timeout", "labels", "aims")}
+    optional |= {"design": [row.values for row in study.design], "exclude": study.exclude}
     optional["measures"] = [_written(entry, {}) for entry in study.measures]
     return {
         "name": study.name,

@@ -89,6 +89,15 @@ class _Pace:
     bytes_a_row: int = 1
     draw_seconds: float = np.inf
 
+    def next_rows(self) -> int:
+        """How many replications plain estimators take next."""
+        limits = (
+            CHUNK_SECONDS / self.seconds_a_row,
+            CHUNK_BYTES / self.bytes_a_row,
+            CHUNK_GROWTH * self.rows,
+        )
+        return max(1, int(min(CHUNK_REPLICATIONS, *limits)))
+
 
 class TaskRunner:
     """A plan in one process. It keeps the latest data sets, with which the next task often goes on."""
@@ -129,6 +138,11 @@ class TaskRunner:
             return self.step(item, task, capture, deadline)
         pace.rows = len(evaluations[0].fits.replications)
         pace.seconds_a_row = (perf_counter() - began) / pace.rows
+        if self._datasets and self._datasets.shared:
+            kept = bytes_in([each.value for each in self._datasets.shared.values()])
+            pace.bytes_a_row = max(pace.bytes_a_row, kept // pace.rows)
+            if len(rest) == 1:  # every estimator has had these rows
+                self._datasets.shared.clear()
         divisible = pace.draw_seconds < CHUNK_SECONDS
         return evaluations, [each._replace(divisible=divisible) for each in rest if each.rows]
 
@@ -144,12 +158,7 @@ class TaskRunner:
             return cell.blocks.at_most(CHUNK_BYTES // self._first_bytes[item.cell]).around(item.start)
         if (kept := self._datasets) and kept.cell is cell and item.start in kept.replications:
             return kept.replications
-        limits = (
-            CHUNK_SECONDS / pace.seconds_a_row,
-            CHUNK_BYTES / pace.bytes_a_row,
-            CHUNK_GROWTH * pace.rows,
-        )
-        return range(item.start, min(item.stop, item.start + max(1, int(min(CHUNK_REPLICATIONS, *limits)))))
+        return range(item.start, min(item.stop, item.start + pace.next_rows()))
 
     def datasets(self, position: int, chunk: range, capture: Capture) -> Datasets:
         cell, kept = self.plan.cells[position], self._datasets
@@ -169,6 +178,8 @@ class TaskRunner:
         chunk = self.chunk(item, capture)
         datasets = functools.partial(self.datasets, item.cell, chunk, capture)
         stop = min(chunk.stop, item.stop)
+        if not any(self.plan.estimators[need.estimator].blockwise for need in item.needs):
+            stop = min(stop, item.start + self._paces[item.cell].next_rows())
         evaluations, later = [], item._replace(start=stop)
         for position, need in enumerate(item.needs):
             estimator, done = self.plan.estimators[need.estimator], item.start
@@ -211,7 +222,13 @@ class TaskRunner:
         drawn = datasets().only(rows)
         began = perf_counter()
         fits, metrics = evaluator.fit(drawn, deadline)
-        return Evaluation(evaluator, fits, metrics, None, (perf_counter() - began) / len(fits.replications))
+        return Evaluation(
+            evaluator,
+            fits,
+            metrics,
+            None,
+            (perf_counter() - began + fits.borrowed_seconds) / len(fits.replications),
+        )
 
     def _reuse(
         self, evaluator: Evaluator, need: Need, fits: Fits, datasets: Callable[[], Datasets]

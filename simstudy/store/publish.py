@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-import yaml
 
+from simstudy.config.yaml_text import as_yaml
 from simstudy.estimate.batch import TRACE
 from simstudy.plan.quantities import curve_module
 from simstudy.store.assembly import TABLE_ROWS, Assembly
@@ -145,4 +145,4 @@ def _write_seconds(assembly: Assembly, file: pa.NativeFile) -> None:
 
 
 def _write_config(assembly: Assembly, file: pa.NativeFile) -> None:
-    file.write(yaml.safe_dump(assembly.manifest.config, sort_keys=False, allow_unicode=True).encode())
+    file.write(as_yaml(assembly.manifest.config).encode())
