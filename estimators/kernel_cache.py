@@ -62,8 +62,12 @@ def _typeof_kernel(kernel: Kernel, context: Any) -> Any:
 
 @functools.cache
 def _callee(kernel: Kernel) -> Any:
-    """The form in which other kernels call this one. It is cached as a part of each of them."""
-    options: dict[str, Any] = kernel.options | {"no_cpython_wrapper": True}
+    """The form in which other kernels call this one. It is cached as a part of each of them.
+
+    It is always inlined. Otherwise the process that compiles a caller would run another copy of this code
+    than the one in the cache, and the two can differ in their last bits.
+    """
+    options: dict[str, Any] = kernel.options | {"no_cpython_wrapper": True, "forceinline": True}
     with _numba_settings():
         return numba.njit(**options)(kernel.function)
 

@@ -3,12 +3,14 @@
 import time
 import tracemalloc
 import warnings
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import simstudy
+from estimators.functional import projection
 from tests.workspace import assert_same_rows
 
 CODE = """
@@ -122,3 +124,10 @@ def test_outside_a_study_it_just_runs():
     step = simstudy.shared(lambda x, rng, scale=1: x + scale * rng.normal())
     assert step(0) != step(0)
     assert step(1, np.random.default_rng(0), 2) == 1 + 2 * np.random.default_rng(0).normal()
+
+
+def test_fe_and_sfe_share_their_projection(workspace, monkeypatch):
+    counted = Mock(wraps=projection.prepare)
+    monkeypatch.setattr(projection, "prepare", counted)
+    workspace.run(scenario="binormal", sizes=12, estimators=["FE", "SFE"], replications=20)
+    assert counted.call_count == 1

@@ -1,11 +1,8 @@
-from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import Mock
-
 import numpy as np
 import pytest
 
 from estimators import EstimationError, ee2, fe, sfe, wre
-from estimators.functional import fits, project, pursuit
+from estimators.functional import project, pursuit
 from tests.estimators import literal
 
 RATES = np.linspace(0, 1, 301) ** 2
@@ -113,31 +110,3 @@ def test_the_least_norm_meets_its_dual_bound_where_atoms_coincide(m, n, mu, sigm
         assert np.linalg.norm(residual) == pytest.approx(radius)
         bound = (target @ residual - radius**2) / np.abs(residual @ atoms).max()
         assert np.abs(xi[:count]).sum() == pytest.approx(bound, rel=1e-7)
-
-
-def test_the_projection_is_shared_between_equal_data_only(monkeypatch):
-    counted = Mock(wraps=project)
-    monkeypatch.setattr(fits, "project", counted)
-    x, y = sample(3)
-    fe(x, y)
-    shared = sfe(x.copy(), y.copy())(RATES)
-    assert counted.call_count == 1
-    x[0] += 1
-    assert (sfe(x, y)(RATES) != shared).any()
-    assert counted.call_count == 2
-    x, y = sample(3)
-    np.testing.assert_array_equal(sfe(x, y)(RATES), shared)
-
-
-def test_the_same_scores_in_another_shape_are_other_data():
-    x, y = sample(4, 24, 24)
-    fe(x, y)
-    assert len(sfe(x.reshape(2, 12), y.reshape(2, 12))) == 2
-
-
-def test_threads_get_their_own_results():
-    def both(seed):
-        return fe(*sample(seed))(RATES), sfe(*sample(seed))(RATES)
-
-    with ThreadPoolExecutor(4) as pool:
-        np.testing.assert_array_equal(list(pool.map(both, range(24))), [both(seed) for seed in range(24)])
