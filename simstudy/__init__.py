@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from simstudy.report import plots
     from simstudy.roc.fitting.analysis import fit
     from simstudy.roc.screening.analysis import screen
+    from simstudy.runner.from_table import from_table
     from simstudy.summarise.results import Results
     from simstudy.summarise.table import summarize
 
@@ -27,6 +28,7 @@ __all__ = [
     "blockwise",
     "check",
     "fit",
+    "from_table",
     "load",
     "plots",
     "replay",
@@ -45,6 +47,7 @@ _HOMES = {
     "blockwise": "simstudy.decorators",
     "check": "simstudy.checking.check",
     "fit": "simstudy.roc.fitting.analysis",
+    "from_table": "simstudy.runner.from_table",
     "load": "simstudy.api",
     "replay": "simstudy.api",
     "run": "simstudy.api",

@@ -32,6 +32,7 @@ def failure_summary(results: "Results") -> str:
     sections = [
         _tally("Failures", [note for note in notes if note.kind == "error"]),
         _tally("Missing values of metrics", [note for note in notes if note.kind == "metric"]),
+        _tally("Missing values of measures", [note for note in notes if note.kind == "measure"]),
         _tally("Warnings", [note for note in notes if note.kind == "warning"]),
         _capped(results.run.manifest),
     ]

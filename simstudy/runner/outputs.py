@@ -14,6 +14,7 @@ from simstudy.store.folder import Folder, claimed
 from simstudy.store.publish import publish_rows
 from simstudy.store.reader import StoredRun
 from simstudy.store.tally import tally
+from simstudy.summarise.custom import write_custom_measures
 from simstudy.summarise.results import Results, write_summary
 
 
@@ -25,17 +26,20 @@ def write_outputs(
     if has_new_rows or folder.index.design != design or not folder.is_current("rows"):
         notes = tally(assembly, functools.partial(replay_command, study, plan))
         publish_rows(folder, assembly, notes, design)
-    return _derive_files(folder, report=study.report)
+    if measures := {measure.name: measure.function for measure in plan.measures}:
+        folder.ensure("measures", lambda: write_custom_measures(folder, measures))
+    return derive_files(folder, report=study.report)
 
 
 def rewrite_files(path: Path) -> tuple[Results, list[Path]]:
     """Make every derived file again, from the stored rows alone."""
     with claimed(StoredRun(path).folder) as folder:
-        folder.index.finished = ["rows"]
-        return _derive_files(folder, report=True), folder.files()
+        # Users' own measures cannot be made again without their code.
+        folder.index.finished = ["rows", *{"measures"}.intersection(folder.index.finished)]
+        return derive_files(folder, report=True), folder.files()
 
 
-def _derive_files(folder: Folder, *, report: bool) -> Results:
+def derive_files(folder: Folder, *, report: bool) -> Results:
     folder.ensure("summary", lambda: write_summary(StoredRun(folder.path)))
     results = Results(folder.path)
     folder.ensure("tables", lambda: write_tables(results))

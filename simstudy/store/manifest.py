@@ -38,7 +38,7 @@ class Note:
     """All of one estimator's failures, or warnings, for one reason. A fit counts once."""
 
     kind: str
-    """"error" for a failed fit or estimand, "metric" for a failed metric, or "warning"."""
+    """"error" for a failed fit or estimand, "metric" or "measure" for a failed one, or "warning"."""
     estimator: str
     reason: str
     count: int

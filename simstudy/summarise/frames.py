@@ -1,13 +1,14 @@
 """One pass over a study's cells, gathered into the summary, ranking and comparison tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from simstudy.config.study import Label
+from simstudy.errors import FolderError
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows
 from simstudy.summarise import paired
@@ -15,6 +16,12 @@ from simstudy.summarise.measures import measures
 from simstudy.summarise.outcomes import contests, loss_metrics
 from simstudy.summarise.power import NullCells
 from simstudy.summarise.ranking import rank
+
+if TYPE_CHECKING:
+    from simstudy.store.reader import StoredRun
+    from simstudy.summarise.table_run import TableRun
+
+CUSTOM_MEASURES = "measures.parquet"
 
 _COUNTS = {"used": int, "attempted": int}
 _FIGURE = {"value": float, "mcse": float}
@@ -35,19 +42,27 @@ class Summaries:
     differences: pd.DataFrame
 
 
-class Run(Protocol):
-    """Rows to summarise: a results folder's, or those of a table made elsewhere."""
-
-    manifest: Manifest
-
-    def cells(self) -> Iterator[CellRows]: ...
-
-
 @np.errstate(all="ignore")
-def summarise_run(run: Run) -> Summaries:
+def summarise_run(run: "StoredRun | TableRun") -> Summaries:
     """A study with `null_when` takes a first pass for its critical values."""
     nulls = NullCells(run.cells(), run.manifest) if run.manifest.null_when else None
-    return summarise_cells(run.cells(), run.manifest, nulls)
+    summaries = summarise_cells(run.cells(), run.manifest, nulls)
+    return (
+        replace(summaries, summary=_with_custom(summaries.summary, run))
+        if run.manifest.measures
+        else summaries
+    )
+
+
+def _with_custom(summary: pd.DataFrame, run: "StoredRun | TableRun") -> pd.DataFrame:
+    """The stored values of the user's own measures, each at the end of its cell."""
+    try:
+        records = list(run.table(CUSTOM_MEASURES).to_pandas().itertuples(index=False, name=None))
+    except FolderError:
+        return summary  # the run has not reached them
+    manifest = run.manifest
+    both = pd.concat([summary, _frame(records, SUMMARY, cell_frame(manifest), manifest)], ignore_index=True)
+    return both.take(np.argsort(cell_positions(both, manifest), kind="stable")).reset_index(drop=True)
 
 
 @np.errstate(all="ignore")
@@ -82,7 +97,7 @@ def _add_cell(
             powers = nulls.powers(cell.cell, estimand, metric, name, outcome) if nulls else ()
             for measure, statistic in (*measures(outcome, is_loss=is_loss, reference=reference), *powers):
                 summary.append((cell.cell, estimand, name, metric, measure, *statistic, outcome.attempted))
-                if measure == criterion:
+                if measure == criterion and outcome.attempted:
                     statistics[name] = statistic
         # A signed error also has the true value 0, but its lowest mean is not its best.
         is_signed = metric not in manifest.better and any(each.value < 0 for each in statistics.values())

@@ -44,7 +44,11 @@ def judged_tests(summary: pd.DataFrame, positions: np.ndarray, manifest: Manifes
     alphas = {name: split_level(name)[1] or own_alpha for name in measures_of_tests(manifest.alpha, {})}
     wanted = summary["measure"].isin(alphas).to_numpy()
     tests, cells = summary[wanted].reset_index(drop=True), positions[wanted]
-    named = tests["estimand"].to_numpy(object, na_value=None) if "estimand" in tests else [None] * len(tests)
+    named = (
+        tests["estimand"].to_numpy(object, na_value=None)
+        if manifest.has_estimand_column
+        else [None] * len(tests)
+    )
     holds = [null_holds(manifest, *key) for key in zip(cells, named, tests["metric"].tolist(), strict=True)]
     tests["alpha"] = tests["measure"].map(alphas).astype(float)
     tests["null_holds"] = pd.array(holds, dtype="boolean")

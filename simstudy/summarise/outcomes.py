@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simstudy.config.study import BAND_FIELDS, FIELDS
 from simstudy.plan.analysis import at_level
@@ -37,6 +38,8 @@ class Outcome:
     """Only in a study with `alpha` or `null_when`."""
     averaged: Mapping[str, Column] = field(default_factory=dict)
     """Further measures, each the mean of its column."""
+    untried: NDArray[np.bool_] | None = None
+    """The replications that were never run. They are neither attempts nor failures."""
 
     @property
     def failure_rate(self) -> float:
@@ -72,11 +75,10 @@ class Outcome:
 
     @property
     def true_values(self) -> Column:
-        return (
-            np.broadcast_to(np.nan if self.truth is None else self.truth, self.attempted)
-            if isinstance(self.truth, float | None)
-            else self.truth
-        )
+        if not isinstance(self.truth, float | None):
+            return self.truth
+        length = self.attempted if self.untried is None else len(self.untried)
+        return np.broadcast_to(np.nan if self.truth is None else self.truth, length)
 
 
 class Contest(NamedTuple):
@@ -161,7 +163,9 @@ def _merged(estimands: Sequence[dict[str, EstimatorRows]], combine: np.ufunc) ->
 
 
 def _outcome(rows: EstimatorRows, **columns: object) -> Outcome:
-    return Outcome(len(rows.failed), int(np.count_nonzero(rows.failed)), **columns)  # type: ignore[arg-type]
+    untried = 0 if rows.untried is None else int(np.count_nonzero(rows.untried))
+    attempted, failures = len(rows.failed) - untried, int(np.count_nonzero(rows.failed)) - untried
+    return Outcome(attempted, failures, untried=rows.untried, **columns)  # type: ignore[arg-type]
 
 
 def _empty(rows: EstimatorRows) -> Column:

@@ -52,6 +52,9 @@ def rank(
     }
     sign = -1.0 if higher else 1.0
     signed = [Derived(lambda part: sign * part, loss) for loss in losses.values()]
+    if masks := [mask for name in losses if (mask := outcomes[name].untried) is not None]:
+        untried = np.logical_or.reduce(masks)  # only replications that all have tried decide the order
+        signed = [Derived(lambda part, skip: np.where(skip, 0.0, part), loss, untried) for loss in signed]
     totals = dict(zip(losses, _penalised_totals(signed).tolist(), strict=True))
     ranks = _ranks(totals, {name: statistic.used for name, statistic in statistics.items()})
     leader = min(ranks, key=ranks.__getitem__)

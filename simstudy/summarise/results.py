@@ -1,4 +1,4 @@
-"""What `simstudy.run` and `simstudy.load` return."""
+"""What `simstudy.run`, `simstudy.load` and `simstudy.from_table` return."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -14,13 +14,14 @@ from simstudy.store.reader import StoredRun
 from simstudy.summarise.frames import Summaries, cell_positions, compare_cells, summarise_run
 from simstudy.summarise.levels import judged_tests
 from simstudy.summarise.spreadsheet import write_csv
+from simstudy.summarise.table_run import TableRun
 
 
 class Results:
-    """A results folder as pandas frames, each made when it is first used."""
+    """A study's results as pandas frames, each made when it is first used."""
 
-    def __init__(self, folder: str | Path) -> None:
-        self.run = StoredRun(Path(folder))
+    def __init__(self, source: str | Path | StoredRun | TableRun) -> None:
+        self.run = source if isinstance(source, StoredRun | TableRun) else StoredRun(Path(source))
 
     @cached_property
     def replications(self) -> pd.DataFrame:

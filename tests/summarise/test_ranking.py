@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -83,6 +85,17 @@ def test_a_wild_third_estimator_does_not_price_the_failures():
     steady = np.random.default_rng(0).exponential(size=500) + 1
     cell = {"good": np.r_[NAN, steady[1:] / 2], "steady": steady, "wild": np.r_[steady[:-1], 1e9]}
     assert standings(cell)["good"] == "best"
+
+
+def test_rows_that_were_never_tried_are_no_failures():
+    steady = np.random.default_rng(0).exponential(size=100) + 1
+    untried = np.arange(100) >= 30
+    results = results_of({"good": np.where(untried, NAN, steady / 2), "steady": steady})
+    rows = results.run.rows[0].estimands[0]
+    rows["good"] = replace(rows["good"], untried=untried)
+    good = results.ranking.set_index("estimator").loc["good"]
+    assert (good["standing"], good["failure_rate"]) == ("best", 0)
+    assert set(results.summary.query("estimator == 'good'")["attempted"]) == {30}
 
 
 def test_a_rare_failure_does_not_cost_a_clear_lead():

@@ -43,8 +43,6 @@ def test_cells_are_never_pooled_unasked(two_cells):
     for table in (two_cells, numbered_through):
         with pytest.raises(DataError, match=r"by=\['mu'\]"):
             summarize(table, truth=0)
-    with pytest.raises(DataError, match="within one cell"):
-        summarize(numbered_through, truth="mu", by=[])
     assert set(summarize(numbered_through, truth=0, by=[])["attempted"]) == {100}
 
 
@@ -96,6 +94,18 @@ def test_losses(frame):
         (lambda f: f, {"truth": np.nan}, "finite number"),
         (lambda f: f, {"level": 95}, "between 0 and 1"),
         (lambda f: f, {"reference": "A"}, "Did you mean 'a'"),
+        (lambda f: f.assign(df=0), {}, "'df' is not above 0"),
+        (lambda f: f.assign(replication=range(100)), {}, "'a' shares no replication"),
+        (
+            lambda f: f.rename(columns={"estimator": "method"}).assign(model=1),
+            {},
+            "Both 'method' and 'model'",
+        ),
+        (lambda f: f.assign(term="x"), {"truth": {"z": 1}}, "truth names 'z'"),
+        (lambda f: f.assign(term="x"), {"null_value": {"z": 1}}, "null_value names 'z'"),
+        (lambda f: f.assign(term=None), {}, "'estimand' is empty"),
+        (lambda f: f, {"alpha": [5]}, "alpha must lie"),
+        (lambda f: f, {"null_when": {"delta": 0}}, "null_when names 'delta'"),
         (lambda f: f, {"by": "estimator"}, "cannot name"),
     ],
 )
