@@ -6,6 +6,7 @@ name: sensitivity
 scenario: {_target_: binormal, mu: [0, 1, 2], sigma: 1}
 sizes: [10, 15, 30, 50, 100, 500]
 replications: 1000
+exhibits: sensitivity
 estimators:
   - EE1
   - EE2

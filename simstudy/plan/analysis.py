@@ -38,17 +38,20 @@ def has_value(label: Label | None, wanted: Any) -> bool:
     return label is not None and (spelled(label) == spelled(wanted))
 
 
-def null_partners(cells: Sequence[Mapping[str, Label]], null_when: Mapping[str, Any]) -> list[int]:
+def null_partners(
+    cells: Sequence[Mapping[str, Label]], null_when: Mapping[str, Any], row_labels: Sequence[str]
+) -> list[int]:
     """For each cell, the position of the null cell that agrees with it in all else. A null cell has its own.
 
-    Raises ConfigError if `null_when` fits no cell, or leaves a cell without a partner.
+    Columns that only label a design's rows need not agree. Raises ConfigError if `null_when` fits no cell, or
+    leaves a cell without a partner.
     """
     _check_null_when(cells, null_when)
     # Cells of different scenarios have different columns, so null cells are looked up by those they have.
     nulls: dict[tuple[str, ...], dict[tuple, int]] = {}
     for position, labels in enumerate(cells):
         if all(has_value(labels.get(name), value) for name, value in null_when.items()):
-            others = tuple(name for name in labels if name not in null_when)
+            others = tuple(name for name in labels if name not in (*null_when, *row_labels))
             nulls.setdefault(others, {})[tuple(labels[name] for name in others)] = position
     column_sets = sorted(nulls, key=len, reverse=True)
     partners = []

@@ -8,12 +8,14 @@ from simstudy.config.entries import read_entries
 from simstudy.config.study import BAND_FIELDS, FIELDS, Entry, Study
 from simstudy.errors import ConfigError, suggest
 from simstudy.module_shadowing import require_our_estimators
-from simstudy.plan.analysis import check_measure_names, measures_of_tests, null_partners
+from simstudy.plan.analysis import MEASURES, check_measure_names, measures_of_tests, null_partners
 from simstudy.plan.cells import Cell, make_cells
+from simstudy.plan.claims import check_claims
 from simstudy.plan.code_versions import is_ours
 from simstudy.plan.fingerprint import DependencyHasher, Fingerprint
 from simstudy.plan.loading import homes, resolved, users_code
 from simstudy.plan.methods import Method, make_methods, mark
+from simstudy.plan.options import parameters_of
 from simstudy.plan.quantities import curve_module
 
 RESERVED_COLUMNS = (
@@ -38,6 +40,14 @@ class Plan:
     @property
     def parameters(self) -> list[str]:
         return _unique(name for cell in self.cells for name in cell.parameters)
+
+    @property
+    def row_labels(self) -> list[str]:
+        """The parameters that no scenario has, and that only label a design's rows."""
+        fields = {
+            name for kind in {type(cell.scenario) for cell in self.cells} for name in parameters_of(kind)
+        }
+        return [name for name in self.parameters if name not in fields]
 
     @property
     def sizes(self) -> list[str]:
@@ -125,9 +135,13 @@ def _check_names(plan: Plan, study: Study) -> None:
 
 
 def _check_analysis(plan: Plan, study: Study) -> None:
-    check_measure_names(measure.name for measure in plan.measures)
+    own, tests = [each.name for each in plan.measures], measures_of_tests(study.alpha, study.null_when)
+    check_measure_names(own)
     if study.null_when:
-        null_partners([cell.labels for cell in plan.cells], study.null_when)
+        null_partners([cell.labels for cell in plan.cells], study.null_when, plan.row_labels)
+    check_claims(
+        study.claims, [*MEASURES, *tests, *own], [*plan.parameters, *plan.sizes, "scenario", "sizes"]
+    )
 
 
 def check_precision(study: Study, metrics: list[str]) -> None:

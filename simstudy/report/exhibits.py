@@ -1,7 +1,7 @@
 """The tables and figures that belong to one built-in study.
 
 A results folder stores only a name. `conf/exhibits/NAME.yaml` gives that name's module, so a folder cannot
-choose what is imported. The module offers `tables(results)`, and may offer `figures(results)`.
+choose what is imported. The module may offer `tables(results)` and `figures(results)`.
 """
 
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import yaml
 
+from simstudy.report.claims import claim_tables
 from simstudy.report.table_model import Table, once_for_each_results
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ class NumberedFigure:
 @once_for_each_results
 def exhibit_tables(results: "Results") -> list[Table]:
     """The study's own tables, if it has any. The one named "claims" holds its verdicts."""
-    module = _module(results)
-    return module.tables(results) if module else []
+    make = getattr(_module(results), "tables", None)
+    return [*claim_tables(results), *(make(results) if make else [])]
 
 
 def exhibit_figures(results: "Results") -> Iterable[NumberedFigure]:

@@ -38,6 +38,8 @@ def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
         null_when=_plain(study.null_when),
         measures={measure.name: measure.code.digest for measure in plan.measures},
         labels=study.labels,
+        claims=_plain(study.claims),
+        row_labels=plan.row_labels,
         aims=study.aims,
         descriptions=_descriptions(plan),
         reference=study.reference,
@@ -100,7 +102,9 @@ def _config(study: Study) -> dict[str, Any]:
         "reference",
         "exhibits",
     )
-    optional = {key: getattr(study, key) for key in ("alpha", "null_when", "timeout", "labels", "aims")}
+    optional = {
+        key: getattr(study, key) for key in ("alpha", "null_when", "timeout", "labels", "aims", "claims")
+    }
     optional |= {"design": [row.values for row in study.design], "exclude": study.exclude}
     optional["measures"] = [_written(entry, {}) for entry in study.measures]
     return {

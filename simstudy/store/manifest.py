@@ -77,6 +77,10 @@ class Manifest:
     """The fingerprint of each of the user's own measures."""
     labels: dict[str, str] = field(default_factory=dict)
     """Names to print, by the name in the rows."""
+    claims: Any = None
+    """As the study wrote them."""
+    row_labels: list[str] = field(default_factory=list)
+    """The parameters that only label a design's rows."""
     aims: str | None = None
     descriptions: dict[str, dict[str, str]] = field(default_factory=dict)
     """The first paragraph of each docstring, by kind ("scenario", "estimator", …) and then by name."""

@@ -17,7 +17,7 @@ SIGNIFICANCE = 0.01
 
 def null_cells(manifest: Manifest) -> list[int]:
     """The position of each cell's null partner, in a study with `null_when`."""
-    return null_partners([cell.labels for cell in manifest.cells], manifest.null_when)
+    return null_partners([cell.labels for cell in manifest.cells], manifest.null_when, manifest.row_labels)
 
 
 def null_holds(manifest: Manifest, cell: int, estimand: str | None, metric: str) -> bool | None:

@@ -36,13 +36,14 @@ def interval(difference: Statistic, *, comparisons: int = 1) -> tuple[float, flo
 
 def differences(first: Outcome, second: Outcome, *, is_loss: bool) -> Iterator[tuple[str, Statistic]]:
     """First minus second, for each measure that is a mean over replications and that both have."""
-    own, other = _averaged(first, is_loss), _averaged(second, is_loss)
+    own, other = averaged_columns(first, is_loss=is_loss), averaged_columns(second, is_loss=is_loss)
     for measure, column in own.items():
         if column is not None and (rival := other.get(measure)) is not None:
             yield measure, (rmse_difference if measure == "rmse" else mean_difference)(column, rival)
 
 
-def _averaged(outcome: Outcome, is_loss: bool) -> dict[str, Column | None]:
+def averaged_columns(outcome: Outcome, *, is_loss: bool) -> dict[str, Column | None]:
+    """For each measure, the column whose mean it is. The RMSE is that mean's root."""
     return {
         "mean": outcome.value,
         "rmse": None if is_loss else outcome.squared_errors(),

@@ -55,7 +55,7 @@ def critical_value(null_p_values: Column, alpha: float) -> CriticalValue | None:
 def _cutoff(ordered: Floats, size: float) -> Cutoff:
     wanted = size * len(ordered)
     value = ordered[max(math.ceil(wanted - 1e-9), 1) - 1]
-    below, through = (int(np.searchsorted(ordered, value, side)) for side in ("left", "right"))  # type: ignore[call-overload]
+    below, through = (int(np.searchsorted(ordered, value, side)) for side in ("left", "right"))
     return Cutoff(size, float(value), (wanted - below) / (through - below), through - below > 1)
 
 

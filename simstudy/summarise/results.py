@@ -11,6 +11,7 @@ from simstudy.config.study import Entry
 from simstudy.errors import DataError, FolderError, suggest
 from simstudy.store.files import replacing
 from simstudy.store.reader import StoredRun
+from simstudy.summarise.claims import claims_of, judge
 from simstudy.summarise.frames import Summaries, cell_positions, compare_cells, summarise_run
 from simstudy.summarise.levels import judged_tests
 from simstudy.summarise.spreadsheet import write_csv
@@ -48,6 +49,11 @@ class Results:
         """Each rejection rate, with whether its null holds and whether the test exceeds its level."""
         manifest = self.run.manifest
         return judged_tests(self.summary, cell_positions(self.summary, manifest), manifest)
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        """Each of the study's claims, with its verdict and the evidence."""
+        return judge(claims_of(self.run.manifest), self)
 
     def compare(self, a: str | Callable[..., Any], b: str | Callable[..., Any]) -> pd.DataFrame:
         """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals."""

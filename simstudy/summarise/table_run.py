@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ NO_RESULT = "no row, or a missing or infinite value"
 class TableRun:
     """Offers what a `StoredRun` does. Each cell's rows are lined up by replication when they are read."""
 
-    folder: Path | None = None
+    folder: Any = None
 
     def __init__(
         self,
@@ -50,7 +50,8 @@ class TableRun:
         self._replications, self._numbers = _codes(frame["replication"])
         self._estimators, names = _codes(frame["estimator"])
         self._estimator_names = list(map(str, names))
-        self._estimands, self._estimand_names = np.broadcast_to(np.int8(0), len(frame)), [None]
+        self._estimands = np.broadcast_to(np.int8(0), len(frame))
+        self._estimand_names: Sequence[str | None] = [None]
         if "estimand" in frame and "estimand" not in self.groups:
             self._estimands, names = _codes(frame["estimand"])
             self._estimand_names = list(map(str, names))
@@ -61,7 +62,7 @@ class TableRun:
 
         first_rows = [0 if isinstance(part, slice) else part[0] for part in self._parts]
         self.labels = frame[self.groups].take(first_rows).reset_index(drop=True)
-        sizes = [name for name in ("m", "n") if name in self.groups and self.labels[name].dtype.kind == "i"]
+        sizes = [name for name in self.groups if name in ("m", "n") and self.labels[name].dtype.kind == "i"]
         self.manifest = replace(
             settings,
             cells=[
@@ -107,7 +108,7 @@ class TableRun:
             yield CellRows(cell, estimands)
             del estimands
 
-    def _lined_up(self, part: Positions) -> tuple[np.ndarray, pd.Index, list[str]]:
+    def _lined_up(self, part: Positions) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """The table's row for each estimand, estimator and replication, or −1; and the last two's names."""
         axes = [codes[part] for codes in (self._estimands, self._estimators, self._replications)]
         distinct = [_distinct(codes) for codes in axes]
@@ -124,7 +125,7 @@ class TableRun:
             raise checks.repeated_rows(self._frame.iloc[part])
         estimators = [self._estimator_names[code] for code in distinct[1]]
         if count < present.size:
-            checks.check_shared(present.any(axis=0), estimators)
+            checks.check_shared(np.logical_or.reduce(present), estimators)
         return positions, distinct[2], estimators
 
     def _rows(self, positions: np.ndarray, record: CellRecord) -> EstimatorRows:
@@ -224,7 +225,7 @@ def _labels(cells: pd.DataFrame) -> list[dict[str, Label]]:
 
 def _quantity(estimands: Sequence[str | None], *, has_losses: bool) -> Quantity:
     """Named estimands are a vector, which has a joint coverage; but a vector has only one value of a loss."""
-    if estimands == [None]:
+    if estimands[0] is None:
         return Quantity()
     if has_losses:
         entries = (Quantity("number", name, start) for start, name in enumerate(estimands))

@@ -57,6 +57,12 @@ def test_an_oversized_z_test_has_the_exact_ones_size_adjusted_power(run):
     assert tests["size"].iloc[1] == tests["value"].iloc[3] == pytest.approx(2 * stats.norm.sf(0.98), abs=0.01)
 
 
+def test_a_rows_label_does_not_part_it_from_its_null_cell(run):
+    design = [{"delta": 0, "situation": "none"}, {"delta": 0.5, "situation": "large"}]
+    summary = run(scenario=Shift, design=design, null_when={"delta": 0}).summary
+    assert summary.query("measure == 'size_adjusted_power'")["situation"].tolist() == ["large"]
+
+
 def test_each_estimand_has_its_own_null_value(run):
     tests = run(null_value={"intercept": 3}).tests.query("delta == 0.5").set_index("estimand")
     assert tests["null_holds"].to_dict() == {"intercept": True, "slope": False}

@@ -3,16 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.tables import write_tables
 from simstudy.report.terminal import headline
-from simstudy.roc.exhibits import verdicts
-from simstudy.roc.exhibits.paper_claims import DESIGN
 from tests.summarise.runs import results_of
 
 COUNT = 1000
+DESIGN = [(mu, n) for mu in (0, 1, 2) for n in (10, 15, 30, 50, 100, 500)]
 IDS = [f"C{number}" for number in range(1, 13)]
 
 
@@ -41,7 +39,7 @@ def cell_as_the_paper_says(mu, n):
 def paper(cells, **settings):
     labels = [{"scenario": "binormal", "mu": float(mu), "sigma": 1.0, "m": n, "n": n} for mu, n in cells]
     columns = [{name: {"levy": values} for name, values in cell.items()} for cell in cells.values()]
-    return results_of(*columns, labels=labels, truths={"levy": 0.0}, exhibits="paper", **settings)
+    return results_of(*columns, labels=labels, truths={"levy": 0.0}, **{"exhibits": "paper"} | settings)
 
 
 def exceptions(results):
@@ -115,11 +113,18 @@ def test_cells_outside_the_design_decide_nothing(cells, outside):
     assert exceptions(results) == {}
 
 
-def test_a_ratios_margin_is_the_paired_t_statistic():
-    top, bottom = np.random.default_rng(0).random((2, 50))
-    check = verdicts.ratio_check("", top, bottom, "mean", -np.inf, 1.35)
-    assert check.figure.value == pytest.approx(top.mean() / bottom.mean())
-    assert check.margin == pytest.approx(stats.ttest_rel(1.35 * bottom, top).statistic)
+def test_a_sweep_with_none_of_the_design_has_no_claims_file(cells, tmp_path):
+    assert tmp_path / "claims.csv" not in write_tables(paper({(7, 7): cells[0, 10]}, folder=tmp_path))
+
+
+def test_each_variant_stands_in_for_its_own_estimators(cells):
+    for cell in cells.values():
+        cell |= {"EE4_worse": cell["EE4"] + 3, "FE_same": cell["FE"], "SFE_same": cell["SFE"]}
+    (table,) = exhibit_tables(paper(cells, exhibits="sensitivity"))
+    assert table.data["variant"].unique().tolist() == ["defaults", "worse", "same"]
+    assert table.data.query("verdict != 'reproduced'")[["variant", "id"]].to_numpy().tolist() == [
+        ["worse", "C3"]
+    ]
 
 
 def test_a_folder_cannot_name_a_module_to_import():
