@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import simstudy
@@ -19,6 +20,8 @@ from simstudy.plan.code_versions import ENGINE_VERSION, METHODS_VERSION
 PINNED = Path(__file__).parent / "pinned_results.json"
 # Estimators that need other data than two groups of scores.
 SCENARIOS = {"delong_paired": "paired_binormal", "bridge": "dependence", "spearman": "dependence"}
+PILOT = pd.DataFrame({"a": [1, 2, 2, 4, 7, 3, 5, 8, 9], "ill": [0, 0, 0, 0, 0, 1, 1, 1, 1]})
+OPTIONS = {"pilot": {"file": PILOT, "score": "a", "label": "ill"}}
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,11 @@ def studies():
         estimator = "EE1" if curve else {"_target_": total, "estimand": name}
         methods[f"metric {name}"] = {"scenario": "binormal", "estimators": [estimator], "metrics": [name]}
     for name in catalog.names("scenario"):
-        methods[f"scenario {name}"] = {"scenario": name, "estimators": [total], "metrics": []}
+        methods[f"scenario {name}"] = {
+            "scenario": {"_target_": name, **OPTIONS.get(name, {})},
+            "estimators": [total],
+            "metrics": [],
+        }
     return found | {f"methods {METHODS_VERSION}: {name}": study for name, study in methods.items()}
 
 
