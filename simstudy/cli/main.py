@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1 if isinstance(error, RunError) else 2
     except KeyboardInterrupt as stop:
         kept = " Finished work is kept: run the same command to go on." if argv[0] == "run" else ""
-        print(f"\nStopped.{kept}", file=sys.stderr)
+        print(f"\nStopped.{kept}", *getattr(stop, "__notes__", ()), sep="\n", file=sys.stderr)
         return 128 + int(getattr(stop, "signal", 2))
     except BrokenPipeError:
         # The reader, such as `head`, has left. Python would complain again as it exits.

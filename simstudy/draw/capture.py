@@ -26,10 +26,14 @@ class Capture:
     rngs: GlobalRngs
     exceptions: dict[int, BaseException] | None = None
     """The first of each replication, if they are kept, as for a replay."""
-    position: Any = field(default_factory=lambda: [0, 0])
-    """The replication that users' code is at, and 1 while it is being drawn. It may be shared memory."""
+    position: Any = field(default_factory=lambda: [0] * 6)
+    """The replication that users' code is at, and 1 while it is being drawn: see `runner.position`."""
     excluded: dict[int, str] = field(default_factory=dict)
     """Replications that the next estimator is not called on, each with the reason why it fails there."""
+    undrawable: dict[int, str] = field(default_factory=dict)
+    """Replications that are not drawn, likewise."""
+    singly: bool = False
+    """Whether the next block-wise estimator gets one row at a time."""
 
     def take_warnings(self) -> str:
         """Empty the list of warnings into one line."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.draw.capture import FAILURES, Capture
+from simstudy.draw.capture import FAILURES, Capture, Unusable
 from simstudy.draw.containers import checks, copy_of, has_rows, stack, take
 from simstudy.draw.global_rngs import seed
 from simstudy.draw.streams import block_stream, row_streams
@@ -144,13 +144,15 @@ def varying_estimands(cell: Cell | str) -> ConfigError:
 def _draw_rows(datasets: Datasets, capture: Capture) -> list[Any]:
     cell, drawn, warnings = datasets.cell, datasets.data, capture.warnings
     function, sizes, generators = cell.scenario.draw, cell.sizes, capture.rngs.of(cell.scenario)
-    position = capture.position
+    position, undrawable = capture.position, capture.undrawable
     streams = row_streams(f"{cell.key} data", datasets.replications)
     for replication, rng in zip(datasets.replications, streams, strict=True):
         position[0] = replication
         if generators:
             seed(generators, f"{cell.key} data {replication}")
         try:
+            if replication in undrawable:
+                raise Unusable(undrawable[replication])
             drawn.append(function(rng, **sizes))
         except FAILURES as error:
             drawn.append(None)
@@ -168,6 +170,8 @@ def _draw_block(datasets: Datasets, capture: Capture) -> list[Any]:
     cell, block, truths = datasets.cell, datasets.replications, []
     seed(capture.rngs.of(cell.scenario), f"{cell.key} data {block.start}")
     try:
+        if block.start in capture.undrawable:
+            raise Unusable(capture.undrawable[block.start])
         drawn = cell.scenario.draw(
             block_stream(f"{cell.key} data", block), replications=len(block), **cell.sizes
         )

@@ -95,7 +95,7 @@ class Caller:
         """One call, or else one a row, so that an exception costs only the rows that cause it."""
         count = len(self._fits.replications)
         before = dict(self._fits.columns)
-        if count > 1 and self._call_together(slice(0, count), after_fit):
+        if count > 1 and not self._capture.singly and self._call_together(slice(0, count), after_fit):
             return
         self._fits.columns = before
         for row in range(count):

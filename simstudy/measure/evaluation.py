@@ -62,6 +62,7 @@ class Evaluator:
             together = self.estimator.blockwise and metric.blockwise
             with sharing(scope):
                 for rows in [slice(0, count)] if together else np.flatnonzero(~failed).tolist():
+                    self.capture.position[0] = fits.replications[0 if isinstance(rows, slice) else rows]
                     measurer.measure(rows, stored_result(fits, rows) if "result" in metric.inputs else None)
             batches.append(measurer.finish())
         return batches

@@ -11,14 +11,16 @@ from simstudy.config.study import Study
 from simstudy.errors import counted
 from simstudy.plan.build import Plan, check_precision
 from simstudy.plan.loading import outdated_files
+from simstudy.runner.incidents import GivenUp
 from simstudy.runner.progress import Progress
-from simstudy.runner.scheduler import Crash, Scheduler
+from simstudy.runner.scheduler import Scheduler
 from simstudy.runner.work_queue import missing_items, total_rows
 from simstudy.runner.workers import JoblibWorkers, ThisProcess, Workers
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.outline import Outline
+from simstudy.store.rows import NOT_RUN
 from simstudy.store.work import Work
 
 if TYPE_CHECKING:
@@ -31,13 +33,13 @@ ROUND_TO = 50
 
 def compute(
     study: Study, plan: Plan, manifest: Manifest, folder: Folder, progress: Progress, *, isolate: bool
-) -> tuple[Assembly, dict[str, Crash]]:
+) -> tuple[Assembly, dict[str, GivenUp]]:
     """Returns the study's rows, and where each estimator that was given up on crashed."""
-    work = Work(folder.work, Outline.of(plan))
+    work = Work(folder.work, Outline.of(plan, study.timeout))
     _announce(study, plan, work, progress)
-    scheduler = Scheduler(plan, work, progress, functools.partial(_workers, study, plan, isolate))
+    scheduler = Scheduler(study, plan, work, progress, functools.partial(_workers, study, plan, isolate))
     with contextlib.closing(scheduler), contextlib.closing(progress):
-        return _run_cells(study, plan, manifest, work, scheduler), scheduler.crashes
+        return _run_cells(study, plan, manifest, work, scheduler), scheduler.given_up()
 
 
 def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, scheduler: Scheduler) -> Assembly:
@@ -50,9 +52,8 @@ def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, schedul
             counts[position] = records[position].replications
         scheduler.complete(counts)
         abandoned = {
-            name: f"not run: {name} killed its process at {plan.cells[crash.cell]}, "
-            f"replication {crash.replication}"
-            for name, crash in scheduler.crashes.items()
+            name: NOT_RUN + first.explain(name, str(plan.cells[first.cell]))
+            for name, first in scheduler.given_up().items()
         }
         assembly = Assembly(work, replace(manifest, cells=records), abandoned)
         if study.precision is None or not open_cells:
@@ -96,7 +97,7 @@ def _announce(study: Study, plan: Plan, work: Work, progress: Progress) -> None:
 
 
 def _workers(study: Study, plan: Plan, isolate: bool) -> Workers:
-    if study.backend.name == "joblib" and study.jobs == 1 and not isolate:
+    if study.backend.name == "joblib" and study.jobs == 1 and not (isolate or study.timeout):
         return ThisProcess(plan)
     import joblib
 

@@ -1,17 +1,27 @@
-"""Tasks on a Dask cluster: a local one, or the one at a scheduler's address."""
+"""Tasks on a Dask cluster: a local one, or the one at a scheduler's address.
+
+Each of Dask's threads watches a process that runs users' code, so that a hang or a crash never takes Dask's
+own worker with it.
+"""
 
 import contextlib
 import logging
+import multiprocessing
 import sys
+import threading
 import time
-from concurrent.futures import Future
+from collections import defaultdict
+from concurrent.futures import CancelledError
 from typing import Any
 
 from simstudy.errors import ConfigError, RunError
 from simstudy.plan.build import Plan
-from simstudy.runner.payload import Payload, pack, run_task
+from simstudy.runner.incidents import Cause, Incident
+from simstudy.runner.payload import Payload, pack
+from simstudy.runner.position import Place
 from simstudy.runner.task import Task, TaskResult
-from simstudy.runner.workers import ONE_THREAD
+from simstudy.runner.worker_process import WorkerProcess
+from simstudy.runner.workers import Pending
 
 try:
     import dask
@@ -21,23 +31,22 @@ except ImportError:
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2
-LEAVE_CTRL_C_TO_THE_PARENT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+# An adaptive cluster wants a worker for every five seconds of queued work, and a task takes about one.
+TASKS_A_THREAD = 8
+# A run that was killed cannot close its processes on a cluster that outlives it.
+IDLE_SECONDS = 300
 LOCAL_SETTINGS = {
-    # Unlike spawn, joblib's method does not run the user's script again in every worker.
-    "distributed.worker.multiprocessing-method": "loky",
-    "distributed.scheduler.allowed-failures": 0,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
-    # Dask's default hands every temporary array back to the system, to be faulted in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
+LOST_SCHEDULER = (OSError, RuntimeError, AttributeError)
 
 
 class DaskWorkers:
-    deaths: tuple[type[BaseException], ...] = (distributed.KilledWorker, MemoryError)
-
     def __init__(self, plan: Plan, address: str | None, count: int) -> None:
         payload = pack(plan)
+        self._identity, self._tasks_a_thread = payload.identity, TASKS_A_THREAD if address else 1
+        self._last_worker: str | None = None
         with contextlib.ExitStack() as opened:
             target = address or _local_cluster(count, opened)
             try:
@@ -45,33 +54,59 @@ class DaskWorkers:
             except (OSError, ValueError):
                 raise ConfigError(f"No Dask scheduler answers at {address}. Check backend.address.") from None
             self._client = opened.enter_context(contextlib.closing(client))
-            self._executor = client.get_executor(pure=False)
+            opened.callback(self._on_every_worker, _close)
             # A task's result, unlike scattered data, is made again when the worker that held it dies.
             self._payload = client.submit(_received, payload, pure=False)
-            self._count, self._counted = len(client.nthreads()), time.monotonic()
+            self._threads, self._counted = sum(client.nthreads().values()), time.monotonic()
             self._opened = opened.pop_all()
-        if not self._count:
+        if not self._threads:
             print(f"Waiting for workers to join {address}.", file=sys.stderr)
 
     def count(self) -> int:
         if time.monotonic() - self._counted > RECOUNT_SECONDS:
             try:
-                self._count, self._counted = len(self._client.nthreads()), time.monotonic()
-            except (OSError, RuntimeError, AttributeError):
+                self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            except LOST_SCHEDULER:
                 raise RunError(
                     "The Dask scheduler has gone. Start it and run again: finished work is kept."
                 ) from None
-        return max(1, self._count)
+        return max(1, self._threads) * self._tasks_a_thread
 
-    def submit(self, task: Task) -> Future[TaskResult]:
-        future: Future[TaskResult] = self._executor.submit(_run_task, self._payload, _Opaque(task))
+    def submit(self, task: Task) -> Pending:
+        # Where tasks queue, the worker has gone on to other data already.
+        is_free = self._last_worker and self._tasks_a_thread == 1
+        where = {"workers": [self._last_worker], "allow_other_workers": True} if is_free else {}
+        self._last_worker = None
+        executor = self._client.get_executor(pure=False, **where)
+        future: Pending = executor.submit(_run_task, self._payload, _Opaque(task))
         return future
 
-    def release(self, future: Future[TaskResult]) -> None:
-        pass
+    def outcome(self, future: Any) -> TaskResult | Incident:
+        outcome: TaskResult | Incident
+        try:
+            self._last_worker, outcome = future.result()
+        except distributed.KilledWorker:
+            return Incident(Cause.CRASH, None)
+        except CancelledError:
+            raise RunError("The cluster cancelled the run. Run again: finished work is kept.") from None
+        return outcome
+
+    def calls(self) -> list[tuple[Place, float]]:
+        return [call for calls in self._on_every_worker(_calls) for call in calls]
 
     def close(self) -> None:
         self._opened.close()
+
+    def _on_every_worker(self, function: Any) -> list[Any]:
+        """The answers of those that give one."""
+
+        async def ask() -> Any:
+            return await self._client.run(function, self._identity, on_error="ignore")
+
+        try:
+            return list(self._client.sync(ask, callback_timeout=CONNECT_SECONDS).values())
+        except LOST_SCHEDULER:
+            return []
 
 
 class _Opaque:
@@ -81,8 +116,28 @@ class _Opaque:
         self.task = task
 
 
-def _run_task(payload: Payload, opaque: _Opaque) -> TaskResult:
-    return run_task(payload, opaque.task)
+# On a Dask worker: by run, and then by the thread that watches it. None once the run has closed.
+_processes: dict[str, dict[int, WorkerProcess] | None] = defaultdict(dict)
+
+
+def _run_task(payload: Payload, opaque: _Opaque) -> tuple[str, TaskResult | Incident]:
+    if (own := _processes[payload.identity]) is None:
+        raise CancelledError
+    # Dask marks its workers as daemons, which Python lets start no process.
+    multiprocessing.current_process().daemon = False
+    if (thread := threading.get_ident()) not in own:
+        own[thread] = WorkerProcess(payload, IDLE_SECONDS)
+    return distributed.get_worker().address, own[thread].run(opaque.task)
+
+
+def _calls(identity: str) -> list[tuple[Place, float]]:
+    return [call for process in list((_processes[identity] or {}).values()) if (call := process.latest)]
+
+
+def _close(identity: str) -> None:
+    own, _processes[identity] = _processes[identity], None
+    for process in list((own or {}).values()):
+        process.close()
 
 
 def _received(payload: Payload) -> Payload:
@@ -90,17 +145,16 @@ def _received(payload: Payload) -> Payload:
 
 
 def _local_cluster(count: int, opened: contextlib.ExitStack) -> Any:
-    import joblib.externals.loky  # noqa: F401  (registers its start method)
-
+    """Its workers only watch processes, so they can be threads of this one."""
     opened.enter_context(dask.config.set(LOCAL_SETTINGS))
     cluster = distributed.LocalCluster(
         n_workers=count,
         threads_per_worker=1,
+        processes=False,
+        protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,
         memory_limit=None,
         silence_logs=logging.CRITICAL,
-        env=ONE_THREAD,
-        preload=[LEAVE_CTRL_C_TO_THE_PARENT],
     )
     return opened.enter_context(cluster)

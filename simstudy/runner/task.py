@@ -1,7 +1,7 @@
 """What a worker does: draw, estimate and measure for about a second, then hand back the rows."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import NamedTuple
@@ -17,7 +17,10 @@ from simstudy.estimate.batch import DATA_CHECK, Batch, Fits
 from simstudy.measure.evaluation import Evaluator
 from simstudy.measure.stored import NotStored
 from simstudy.plan.build import Plan
-from simstudy.store.segments import Segment, TableBuilder, restore_fits
+from simstudy.runner import position
+from simstudy.runner.incidents import TIMED_OUT, Exclusions
+from simstudy.runner.position import CELL, DRAWING, ESTIMATOR, NOWHERE, REPLICATION, SCENARIO, TOGETHER
+from simstudy.store.segments import Limits, Segment, TableBuilder, metric_code, restore_fits
 
 TASK_SECONDS = 1.0
 TASK_ROWS = 1_000_000
@@ -50,6 +53,8 @@ class WorkItem(NamedTuple):
     stop: int
     divisible: bool = False
     """Whether its blocks are known to be so cheap to draw that several workers may share one."""
+    held: bool = False
+    """Whether the worker that left it undone has drawn its data."""
 
     @property
     def rows(self) -> int:
@@ -61,6 +66,13 @@ class Task:
     items: Sequence[WorkItem]
     stored: Mapping[str, pa.Table] = field(default_factory=dict)
     """The rows of the items' stored fits, by their id."""
+    exclusions: Mapping[tuple[int, int], Exclusions] = field(default_factory=dict)
+    """By cell and estimator."""
+    timeout: float | None = None
+    patience: Mapping[int, float] = field(default_factory=dict)
+    """For some estimators, the seconds after which a fit is stopped, to be made later."""
+    afresh: bool = False
+    """Whether data sets that the worker holds must be drawn again."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,8 @@ class Evaluation(NamedTuple):
     """The id of the stored fits, if they served as they are."""
     seconds: float
     """Of one row."""
+    lost: Collection[str] = ()
+    """The reasons of its rows that hung or crashed."""
 
 
 @dataclass
@@ -111,17 +125,23 @@ class TaskRunner:
 
     def run(self, task: Task) -> TaskResult:
         began, builder, unfinished = perf_counter(), TableBuilder(), list(reversed(task.items))
+        apart: list[pa.Table] = []
+        if task.afresh:
+            self._datasets = None
         with capturing(self.rngs) as capture:
+            capture.position = position.slots
             while unfinished:
                 evaluations, rest = self.step(unfinished.pop(), task, capture, began + 1.5 * TASK_SECONDS)
-                for evaluator, fits, metrics, stored_id, seconds in evaluations:
-                    builder.add_metrics(
-                        evaluator, stored_id or builder.add_fits(evaluator, fits, seconds), metrics
-                    )
+                capture.position[CELL] = NOWHERE
+                for evaluation in evaluations:
+                    if evaluation.lost:
+                        apart += _with(TableBuilder(_limits(evaluation, task)), evaluation).tables()
+                    else:
+                        _with(builder, evaluation)
                 unfinished += reversed(rest)
                 if perf_counter() > began + TASK_SECONDS or builder.rows > TASK_ROWS:
                     break
-        return TaskResult(builder.tables(), unfinished[::-1], perf_counter() - began)
+        return TaskResult(builder.tables() + apart, unfinished[::-1], perf_counter() - began)
 
     def step(
         self, item: WorkItem, task: Task, capture: Capture, deadline: float
@@ -160,11 +180,11 @@ class TaskRunner:
             return kept.replications
         return range(item.start, min(item.stop, item.start + pace.next_rows()))
 
-    def datasets(self, position: int, chunk: range, capture: Capture) -> Datasets:
-        cell, kept = self.plan.cells[position], self._datasets
+    def datasets(self, index: int, chunk: range, capture: Capture) -> Datasets:
+        cell, kept = self.plan.cells[index], self._datasets
         if kept is None or kept.cell is not cell or kept.replications != chunk:
             self._datasets = kept = None  # or two chunks would be in memory
-            began, pace = perf_counter(), self._paces[position]
+            began, pace = perf_counter(), self._paces[index]
             self._datasets = kept = draw(cell, chunk, capture)
             pace.draw_seconds = perf_counter() - began
             pace.bytes_a_row = (
@@ -175,29 +195,26 @@ class TaskRunner:
     def _evaluate_chunk(
         self, item: WorkItem, task: Task, capture: Capture, deadline: float
     ) -> tuple[list[Evaluation], list[WorkItem]]:
+        capture.undrawable = task.exclusions.get((item.cell, SCENARIO), Exclusions()).failed
+        _enter(capture, item.cell, SCENARIO, item.start)
         chunk = self.chunk(item, capture)
         datasets = functools.partial(self.datasets, item.cell, chunk, capture)
         stop = min(chunk.stop, item.stop)
         if not any(self.plan.estimators[need.estimator].blockwise for need in item.needs):
             stop = min(stop, item.start + self._paces[item.cell].next_rows())
         evaluations, later = [], item._replace(start=stop)
-        for position, need in enumerate(item.needs):
+        for index, need in enumerate(item.needs):
             estimator, done = self.plan.estimators[need.estimator], item.start
             while done < stop:
                 rows = (
-                    _call_around(done, chunk, estimator.max_rows)
-                    if estimator.blockwise
-                    else range(done, stop)
+                    call_around(done, chunk, estimator.max_rows) if estimator.blockwise else range(done, stop)
                 )
                 evaluations.append(self._evaluate(item.cell, need, rows, task, datasets, capture, deadline))
                 done = evaluations[-1].fits.replications.stop
                 if perf_counter() > deadline:
-                    own = item._replace(needs=(need,), start=done, stop=stop)
-                    return evaluations, [
-                        own,
-                        item._replace(needs=item.needs[position + 1 :], stop=stop),
-                        later,
-                    ]
+                    own = item._replace(needs=(need,), start=done, stop=stop, held=True)
+                    others = item._replace(needs=item.needs[index + 1 :], stop=stop, held=True)
+                    return evaluations, [own, others, later]
         return evaluations, [later]
 
     def _evaluate(
@@ -212,7 +229,14 @@ class TaskRunner:
     ) -> Evaluation:
         plan, estimator = self.plan, self.plan.estimators[need.estimator]
         evaluator = Evaluator(plan.cells[cell], estimator, plan.estimand_of(estimator), plan.metrics, capture)
-        stored = need.stored
+        exclusions = task.exclusions.get((cell, need.estimator), Exclusions())
+        failed = (*exclusions.failed.items(), *capture.undrawable.items())
+        lost = {replication: reason for replication, reason in failed if replication in rows}
+        capture.excluded = {each: reason for each, reason in exclusions.failed.items() if each in rows}
+        capture.singly = bool(lost) or any(each in rows for each in exclusions.singly)
+        together = estimator.blockwise and len(rows) > 1 and not capture.singly
+        _enter(capture, cell, need.estimator, rows.start, together=together)
+        stored = None if capture.singly else need.stored
         if stored is not None and stored.start <= rows.start and rows.stop <= stored.stop:
             fits = restore_fits(stored, task.stored[stored.fits_id], rows, evaluator.cell)
             try:
@@ -222,13 +246,8 @@ class TaskRunner:
         drawn = datasets().only(rows)
         began = perf_counter()
         fits, metrics = evaluator.fit(drawn, deadline)
-        return Evaluation(
-            evaluator,
-            fits,
-            metrics,
-            None,
-            (perf_counter() - began + fits.borrowed_seconds) / len(fits.replications),
-        )
+        seconds = (perf_counter() - began + fits.borrowed_seconds) / len(fits.replications)
+        return Evaluation(evaluator, fits, metrics, None, seconds, lost.values())
 
     def _reuse(
         self, evaluator: Evaluator, need: Need, fits: Fits, datasets: Callable[[], Datasets]
@@ -247,7 +266,27 @@ class TaskRunner:
         )
 
 
-def _call_around(replication: int, block: range, max_rows: int | None) -> range:
+def _enter(capture: Capture, cell: int, estimator: int, replication: int, *, together: bool = False) -> None:
+    slots = capture.position
+    slots[REPLICATION], slots[DRAWING], slots[TOGETHER] = replication, 0, together
+    slots[ESTIMATOR], slots[CELL] = estimator, cell
+
+
+def _with(builder: TableBuilder, evaluation: Evaluation) -> TableBuilder:
+    evaluator = evaluation.evaluator
+    fits_id = evaluation.stored_id or builder.add_fits(evaluator, evaluation.fits, evaluation.seconds)
+    builder.add_metrics(evaluator, fits_id, evaluation.metrics)
+    return builder
+
+
+def _limits(evaluation: Evaluation, task: Task) -> Limits:
+    evaluator = evaluation.evaluator
+    timed_out = any(reason.startswith(TIMED_OUT) for reason in evaluation.lost)
+    metrics = sorted(metric_code(evaluator.cell, metric) for metric in evaluator.metrics)
+    return Limits(timeout=task.timeout if timed_out else None, metrics=metrics)
+
+
+def call_around(replication: int, block: range, max_rows: int | None) -> range:
     """The rows that a block-wise estimator gets in the same call as this one."""
     length = max_rows or len(block)
     start = replication - (replication - block.start) % length

@@ -1,44 +1,37 @@
 """Where tasks run: in this process, or in joblib's worker processes."""
 
-import os
-import signal
-import threading
-import time
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from typing import Any, Protocol
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
 
 import threadpoolctl
 
 from simstudy.plan.build import Plan
-from simstudy.runner.payload import Payload, pack, run_task
+from simstudy.runner import position
+from simstudy.runner.incidents import Cause, Incident
+from simstudy.runner.payload import pack
+from simstudy.runner.position import Place
 from simstudy.runner.task import Task, TaskResult, TaskRunner
 
-ONE_THREAD = dict.fromkeys(
-    (
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "NUMBA_NUM_THREADS",
-    ),
-    "1",
-)
+Pending = Future[TaskResult | Incident]
 
 
 class Workers(Protocol):
-    deaths: tuple[type[BaseException], ...]
-    """What a task's future raises when the process that ran it has died."""
+    def count(self) -> int:
+        """How many tasks should be under way."""
 
-    def count(self) -> int: ...
-    def submit(self, task: Task) -> Future[TaskResult]: ...
-    def release(self, future: Future[TaskResult]) -> None: ...
+    def submit(self, task: Task) -> Pending:
+        """The task goes, if it can, to the worker whose outcome was taken last."""
+
+    def outcome(self, future: Pending) -> TaskResult | Incident: ...
+
+    def calls(self) -> list[tuple[Place, float]]:
+        """The calls of users' code that are running, each with its seconds so far."""
+
     def close(self) -> None: ...
 
 
 class ThisProcess:
     """No workers at all, so that a debugger or a profiler sees the user's code."""
-
-    deaths: tuple[type[BaseException], ...] = (MemoryError,)
 
     def __init__(self, plan: Plan) -> None:
         self._runner = TaskRunner(plan)
@@ -47,16 +40,23 @@ class ThisProcess:
     def count(self) -> int:
         return 1
 
-    def submit(self, task: Task) -> Future[TaskResult]:
-        future: Future[TaskResult] = Future()
+    def submit(self, task: Task) -> Pending:
+        future: Pending = Future()
         try:
             future.set_result(self._runner.run(task))
-        except MemoryError as error:
-            future.set_exception(error)
+        except MemoryError:
+            future.set_result(Incident(Cause.MEMORY, position.place_in(position.slots)))
+        except KeyboardInterrupt as stop:
+            if place := position.place_in(position.slots):
+                stop.add_note(f"Stopped in {place.describe(self._runner.plan)}.")
+            raise
         return future
 
-    def release(self, future: Future[TaskResult]) -> None:
-        pass
+    def outcome(self, future: Pending) -> TaskResult | Incident:
+        return future.result()
+
+    def calls(self) -> list[tuple[Place, float]]:
+        return []
 
     def close(self) -> None:
         self._limits.restore_original_limits()
@@ -65,62 +65,33 @@ class ThisProcess:
 class JoblibWorkers:
     """joblib's processes, each in a pool of its own, so that one's death leaves the others working."""
 
-    deaths: tuple[type[BaseException], ...] = (BrokenExecutor, MemoryError, KeyboardInterrupt)
-
     def __init__(self, plan: Plan, count: int) -> None:
-        self._payload = pack(plan)
-        self._count = count
-        self._idle: list[Any] = []
-        self._busy: dict[Future[TaskResult], Any] = {}
+        from simstudy.runner.worker_process import WorkerProcess
+
+        payload = pack(plan)
+        self._all = [WorkerProcess(payload) for _ in range(count)]
+        self._idle = list(self._all)
+        self._busy: dict[Pending, WorkerProcess] = {}
+        self._watchers = ThreadPoolExecutor(count)
 
     def count(self) -> int:
-        return self._count
+        return len(self._all)
 
-    def submit(self, task: Task) -> Future[TaskResult]:
-        """The task goes to the worker that was released last."""
-        pool = self._idle.pop() if self._idle else self._new_pool()
-        try:
-            future: Future[TaskResult] = pool.submit(_run_task, task)
-        except BrokenExecutor:
-            pool.shutdown(kill_workers=True)
-            pool = self._new_pool()
-            future = pool.submit(_run_task, task)
-        self._busy[future] = pool
+    def submit(self, task: Task) -> Pending:
+        worker = self._idle.pop()
+        future = self._watchers.submit(worker.run, task)
+        self._busy[future] = worker
         return future
 
-    def release(self, future: Future[TaskResult]) -> None:
+    def outcome(self, future: Pending) -> TaskResult | Incident:
         self._idle.append(self._busy.pop(future))
+        return future.result()
+
+    def calls(self) -> list[tuple[Place, float]]:
+        return [call for worker in self._all if (call := worker.latest)]
 
     def close(self) -> None:
-        # Each pool takes a moment to stop, so they stop side by side.
-        pools = [*self._idle, *self._busy.values()]
-        with ThreadPoolExecutor(max(1, len(pools))) as threads:
-            list(threads.map(lambda pool: pool.shutdown(kill_workers=True), pools))
-
-    def _new_pool(self) -> Any:
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        arguments = (self._payload, os.getpid())
-        return ProcessPoolExecutor(1, initializer=_start_worker, initargs=arguments, env=ONE_THREAD)
-
-
-_payload: Payload
-
-
-def _start_worker(payload: Payload, parent: int) -> None:
-    global _payload
-    _payload = payload
-    # Ctrl-C reaches the whole process group. The parent answers it, by stopping the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
-
-
-def _exit_when_orphaned(parent: int) -> None:
-    # On Windows the parent's id never changes, and may be that of a launcher.
-    while os.getppid() == parent or os.name == "nt":
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _run_task(task: Task) -> TaskResult:
-    return run_task(_payload, task)
+        # Each takes a moment to stop, so they stop side by side.
+        with ThreadPoolExecutor(len(self._all)) as threads:
+            list(threads.map(lambda worker: worker.close(), self._all))
+        self._watchers.shutdown()

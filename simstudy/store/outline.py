@@ -4,6 +4,7 @@ An outline can be kept in a folder, so that its work is read and merged where th
 """
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from simstudy.plan.cells import Cell
 from simstudy.plan.code_versions import is_ours
 from simstudy.plan.methods import Method, mark
 from simstudy.plan.quantities import curve_module
-from simstudy.store.segments import draw_code, fit_code, metric_code
+from simstudy.store.segments import Limits, draw_code, fit_code, metric_code
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,10 @@ class Outline:
     metrics: list[MethodOutline]
     true_curve: Callable[[int], list[float] | None]
     """The truth of the cell at a position, on the grid of the plots, if it is one fixed curve."""
+    timeout: float | None
 
     @classmethod
-    def of(cls, plan: Plan) -> "Outline":
+    def of(cls, plan: Plan, timeout: float | None = None) -> "Outline":
         shared: dict[Any, Codes] = {}
         cells = []
         for cell in plan.cells:
@@ -69,7 +71,12 @@ class Outline:
             cacheable = not cell.code.uncacheable_reason
             cells.append(CellOutline(cell.key, cell.name, str(cell), cell.curves, cacheable, shared[kind]))
         estimators, metrics = (list(map(_method, each)) for each in (plan.estimators, plan.metrics))
-        return cls(cells, estimators, metrics, functools.partial(_true_curve, plan))
+        return cls(cells, estimators, metrics, functools.partial(_true_curve, plan), timeout)
+
+    def would_lose_again(self, cell: CellOutline, limits: Limits) -> bool:
+        """Whether a row that hung or crashed under these limits has no better chance now."""
+        has_more_time = limits["timeout"] is not None and (self.timeout or math.inf) > limits["timeout"]
+        return not has_more_time and limits["metrics"] == sorted(cell.codes.metrics.values())
 
     def to_json(self) -> dict[str, Any]:
         """Cells that share their codes refer to one copy."""
@@ -81,6 +88,7 @@ class Outline:
             "estimators": list(map(vars, self.estimators)),
             "metrics": list(map(vars, self.metrics)),
             "true_curves": list(map(self.true_curve, range(len(self.cells)))),
+            "timeout": self.timeout,
         }
 
     @classmethod
@@ -91,6 +99,7 @@ class Outline:
             [MethodOutline(**each) for each in stored["estimators"]],
             [MethodOutline(**each) for each in stored["metrics"]],
             stored["true_curves"].__getitem__,
+            stored["timeout"],
         )
 
 

@@ -8,7 +8,7 @@ import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +24,22 @@ from simstudy.plan.quantities import Quantity
 
 KEYS = ("cell", "estimator", "replication", "estimand")
 EXTRA_TYPES = {"bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "text": pa.string()}
-# Installing a package, freeing a disk or naming a metric mends these, and leaves the fit's code as it was.
+OUT_OF_MEMORY = "ran out of memory"
+# Installing a package, freeing space or naming a metric mends these, and leaves the fit's code as it was.
 TEMPORARY_FAILURE = re.compile(
     r"(scenario: )?(Import|ModuleNotFound|OS|FileNotFound|Permission|Connection\w*)Error\b|"
+    + f"(scenario: )?{OUT_OF_MEMORY}|"
     + re.escape(NOTHING_MEASURES)
 )
+
+
+class Limits(TypedDict):
+    """What a row that hung or crashed may have owed that to, besides its estimator and its data."""
+
+    timeout: float | None
+    """If it timed out."""
+    metrics: list[str]
+    """The codes of the metrics, which run in the same call."""
 
 
 @dataclass
@@ -55,6 +66,8 @@ class Segment:
     """The median time of a fit with its metrics."""
     provisional: bool = False
     """Whether a row has a temporary failure. Such a segment serves only the run that made it."""
+    limits: Limits | None = None
+    """Set if a row hung or crashed."""
     offset: int = 0
     """Its first row in the table."""
     file: str = ""
@@ -90,7 +103,8 @@ def uses_truth(inputs: Sequence[str], columns: Iterable[str]) -> bool:
 class TableBuilder:
     """Gathers a task's batches. Consecutive ones of an estimator join into one segment."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits | None = None) -> None:
+        self._limits = limits
         self._segments: list[tuple[Segment, list[Batch]]] = []
         self._latest: dict[tuple[str, str, str | None], tuple[Segment, list[Batch]]] = {}
         self._timings: dict[str, list[tuple[float, int]]] = {}
@@ -104,6 +118,7 @@ class TableBuilder:
         if segment is None or segment.quantity != quantity:
             segment = self._begin(evaluator, uuid.uuid4().hex, fit_code(cell, estimator), None, fits)
         self._append(segment, fits)
+        segment.limits = self._limits
         segment.quantity, segment.forms = quantity, sorted(fits.forms.union(segment.forms))
         segment.draw_code = draw_code(
             cell, evaluator.estimand, uses_truth=uses_truth(estimator.inputs, segment.columns)

@@ -103,7 +103,7 @@ class Work:
         """Why results that are stored cannot be used as they are."""
         changes: dict[str, None] = {}
         for cell, estimator in itertools.product(self.outline.cells, self.outline.estimators):
-            stored = self.fits_of(cell.key, estimator.name)
+            stored = [each for each in self.fits_of(cell.key, estimator.name) if not each.limits]
             if (
                 stored
                 and not (
@@ -136,9 +136,11 @@ class Work:
         stored, candidates = self.fits_of(cell.key, estimator.name), []
         code = cell.codes.fits[estimator.name]
         for fits in (each for each in stored if each.code == code):
+            if fits.limits and not self.outline.would_lose_again(cell, fits.limits):
+                continue
             if self._is_current(fits, cell, estimator):
                 candidates += self._with_metrics(fits, cell)
-            elif CURVE not in fits.forms and set(estimator.inputs) <= {"rng"}:
+            elif not fits.limits and CURVE not in fits.forms and set(estimator.inputs) <= {"rng"}:
                 # The check of the data covers neither hidden items nor the truth.
                 candidates.append(Piece(fits.replications, fits))
         return sorted(candidates, key=lambda piece: piece.replications.start)

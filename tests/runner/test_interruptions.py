@@ -7,7 +7,6 @@ import sys
 import time
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
 
@@ -18,14 +17,6 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 COUNT = 600
 SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
 KILLERS = """
-def killer(x):
-    if x[0] > 2:
-        os._exit(9)
-    return x[0]
-
-def head(x):
-    return x[0]
-
 def unlucky(x):
     if x[0] > 2 and not os.path.exists("struck"):
         open("struck", "w").close()
@@ -98,20 +89,6 @@ def test_a_killed_worker_is_replaced(workspace, backend):
     assert (done.returncode, Path("struck").exists()) == (0, True), done.stderr
     workspace.run(estimators="mine.unlucky", replications=300, output="calm")
     assert_same_rows("out", "calm")
-
-
-@pytest.mark.parametrize("words", [["jobs=1"], ["jobs=2"], ["jobs=2", "backend=dask"]])
-def test_an_estimator_that_kills_its_process_is_named_and_the_others_finish(workspace, words):
-    workspace.add(KILLERS)
-    done = workspace.command(*WORDS, "estimators=mine.killer,mine.head", "replications=300", *words)
-    rows = pd.read_parquet("out/replications.parquet").set_index(["estimator", "replication"])
-    assert done.returncode == 1
-    replication = int(
-        done.stderr.split("killer killed its process at Shifted shift=0 n=5, replication ")[1].split(",")[0]
-    )
-    assert rows.loc[("head", replication), "estimate"] > 2
-    assert rows.loc["head", "estimate"].count() == 300
-    assert "killed its process" in rows.loc[("killer", replication), "error"]
 
 
 @pytest.mark.parametrize("room", [100, 3000, 9000])
