@@ -1,14 +1,12 @@
 """The intervals and tests that follow from an estimator's fields."""
 
-import functools
 from collections.abc import Mapping
-from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from simstudy.store.rows import Column, Floats, chunks
-from simstudy.summarise.moments import Derived
+from simstudy.summarise.moments import Derived, constant
 
 Interval = tuple[Column, Column]
 
@@ -23,8 +21,8 @@ def interval(fields: Mapping[str, Column], level: float) -> Interval | None:
     if given is None:
         return _interval_from_se(fields, level)
     return (
-        fields["lower"] if "lower" in fields else np.broadcast_to(-np.inf, len(given)),
-        fields["upper"] if "upper" in fields else np.broadcast_to(np.inf, len(given)),
+        fields["lower"] if "lower" in fields else constant(-np.inf, len(given)),
+        fields["upper"] if "upper" in fields else constant(np.inf, len(given)),
     )
 
 
@@ -32,7 +30,7 @@ def _interval_from_se(fields: Mapping[str, Column], level: float) -> Interval | 
     """Student's if there is a `df`, or Wald's."""
     if "estimate" not in fields or "se" not in fields:
         return None
-    z = NormalDist().inv_cdf((1 + level) / 2)
+    z = ndtri((1 + level) / 2)
 
     def margins(se: Floats, df: Floats | None = None) -> Floats:
         if df is None:
@@ -78,14 +76,20 @@ def _follows_from_se(fields: Mapping[str, Column], level: float) -> bool:
 
 def rejections(p_values: Column, alpha: float) -> Column:
     """1 where p ≤ alpha."""
-    return Derived(lambda p: flags(p <= alpha, p), p_values)
+    return Derived(lambda p: np.heaviside(alpha - p, 1.0), p_values)
+
+
+def inclusions(interval: Interval, target: float | Column) -> Column:
+    """1 where the interval holds the target."""
+
+    def holds(low: Floats, high: Floats, value: Floats) -> Floats:
+        # The distance to the nearer end is NaN where anything is missing.
+        return np.heaviside(np.minimum(value - low, high - value), 1.0)
+
+    targets = constant(target, len(interval[0])) if isinstance(target, float) else target
+    return Derived(holds, *interval, targets)
 
 
 def exclusions(interval: Interval, null_value: float) -> Column:
     """1 where the interval excludes the null value."""
-    return Derived(lambda low, high: flags((null_value < low) | (high < null_value), low, high), *interval)
-
-
-def flags(condition: np.ndarray, *inputs: Floats) -> Floats:
-    """The condition as 0 and 1, with NaN where an input is missing."""
-    return np.where(functools.reduce(np.logical_or, map(np.isnan, inputs)), np.nan, condition)
+    return Derived(lambda held: 1 - held, inclusions(interval, float(null_value)))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,14 +25,16 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
     """Every measure that applies to what the estimator gave."""
     spread = outcome.spread
     centre: float | Column | None = None
+    scatter = None
     if outcome.value is not None and spread is not None:
         values = moments(outcome.value)
         scatter = values if spread is outcome.value else moments(spread)
         yield "mean", mean(values)
-        yield "sd", sd(scatter)
+        deviation = sd(scatter)
+        yield "sd", deviation
         yield "median", median(outcome.value, values.used)
         if not is_loss and (outcome.source == "fields" or outcome.truth is not None):
-            yield "empirical_se", sd(scatter)
+            yield "empirical_se", deviation
             if outcome.truth is not None:
                 # Errors of a truth that varies are compared with 0.
                 truth = outcome.truth if isinstance(outcome.truth, float) else 0.0
@@ -43,7 +44,7 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
                 yield "relative_precision", relative_precision(spread, rival)
         fixed = isinstance(outcome.truth, float | None)
         centre = values.mean if fixed else Derived(lambda truth: truth + scatter.mean, outcome.true_values)
-    yield from _standard_errors(outcome, spread)
+    yield from _standard_errors(outcome, spread, scatter)
     yield from _intervals_and_tests(outcome, centre)
     for measure, column in outcome.averaged.items():
         yield measure, share(*tally(column)) if is_share(measure) else mean(moments(column))
@@ -74,12 +75,15 @@ def _relative_bias(outcome: Outcome, scatter: Moments) -> Measures:
         yield "relative_bias", mean(moments(Derived(lambda error, true: 100 * error / true, errors, truth)))
 
 
-def _standard_errors(outcome: Outcome, spread: Column | None) -> Measures:
+def _standard_errors(outcome: Outcome, spread: Column | None, scatter: Moments | None) -> Measures:
     if outcome.se is not None:
         variances = Derived(np.square, outcome.se)
-        yield "model_se", root(mean(moments(variances)))
-        if spread is not None:
-            yield "relative_se_error", relative_se_error(spread, variances)
+        model = moments(variances)
+        yield "model_se", root(mean(model))
+        if spread is not None and scatter is not None:
+            if min(scatter.used, model.used) < len(spread):
+                scatter, model = moments(common(spread, variances)), moments(common(variances, spread))
+            yield "relative_se_error", relative_se_error(spread, scatter, variances, model)
 
 
 def _intervals_and_tests(outcome: Outcome, centre: float | Column | None) -> Measures:
@@ -88,7 +92,7 @@ def _intervals_and_tests(outcome: Outcome, centre: float | Column | None) -> Mea
         hits, used = tally(covered)
         yield "coverage", share(hits, used)
         yield "coverage_of_attempts", share(hits, outcome.attempted)
-    if (covered := replace(outcome, truth=centre).coverage()) is not None:
+    if centre is not None and (covered := outcome.coverage(centre)) is not None:
         yield "bias_eliminated_coverage", share(*tally(covered))
     if (widths := outcome.widths()) is not None:
         yield "width", mean(moments(widths))
@@ -152,9 +156,8 @@ def relative_precision(values: Column, reference: Column) -> Statistic:
     return Statistic(100 * (ratio - 1), 100 * ratio * moments(influence).mcse, own.used)
 
 
-def relative_se_error(values: Column, variances: Column) -> Statistic:
+def relative_se_error(values: Column, spread: Moments, variances: Column, model: Moments) -> Statistic:
     """100 (M/S − 1). The delta method keeps the covariance of M and S, which skewed estimates have."""
-    spread, model = moments(common(values, variances)), moments(common(variances, values))
     if not (spread.sd > 0 and model.mean > 0):
         return Statistic(-100.0 if spread.sd > 0 else math.nan, math.nan, spread.used)
     influence = Derived(lambda v, score: v / model.mean - score, variances, _squared_scores(values, spread))

@@ -12,6 +12,8 @@ import numpy as np
 from simstudy.store.rows import Column, Floats, chunks
 
 _Z = 1.959964
+# On a few hundred values, the arrays' own methods take twice as long as these.
+_sum, _max = np.add.reduce, np.maximum.reduce
 
 
 class Derived:
@@ -20,12 +22,18 @@ class Derived:
     def __init__(self, function: Callable[..., Floats], *columns: Column) -> None:
         self.function = function
         self.columns = columns
+        self._length = len(columns[0])
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return self._length
 
     def __getitem__(self, part: slice) -> Floats:
         return self.function(*[column[part] for column in self.columns])
+
+
+def constant(value: float, length: int) -> Floats:
+    """A read-only column that takes no memory, made faster than `np.broadcast_to` does."""
+    return np.ndarray(length, float, np.float64(value).tobytes(), strides=(0,))
 
 
 class Statistic(NamedTuple):
@@ -60,16 +68,16 @@ def moments(column: Column) -> Moments:
     s1 = s2 = s3 = s4 = 0.0
     for part in chunks(len(column)):
         values = column[part]
-        total = float(values.sum())
+        total = float(_sum(values))
         if math.isnan(total):
             values = values[values == values]
-            total = float(values.sum())
+            total = float(_sum(values))
         if not len(values):
             continue
         # The sums are centred, so that they do not cancel, and in a unit that keeps them from overflowing.
         if not used and math.isfinite(total):
             centre = total / len(values)
-        size = float(np.abs(values).max())
+        size = float(_max(np.abs(values)))
         if size > 2 * unit:
             larger = math.ldexp(0.5, math.frexp(size)[1]) if size < math.inf else max(unit, 1.0)
             shrink, unit = unit / larger, larger
@@ -78,7 +86,7 @@ def moments(column: Column) -> Moments:
         deviations *= 1 / unit
         squares = deviations * deviations
         used += len(values)
-        s1 += float(deviations.sum())
+        s1 += float(_sum(deviations))
         s2 += float(deviations.dot(deviations))
         s3 += float(squares.dot(deviations))
         s4 += float(squares.dot(squares))

@@ -1,6 +1,7 @@
 """A cell's rows, sorted into what each estimator gave for each estimand and metric."""
 
 import functools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -12,9 +13,9 @@ from simstudy.config.study import BAND_FIELDS, FIELDS
 from simstudy.plan.analysis import at_level
 from simstudy.plan.quantities import Quantity
 from simstudy.store.manifest import CellRecord, Manifest, truth_column
-from simstudy.store.rows import CellRows, Column, EstimatorRows, Floats, chunks
+from simstudy.store.rows import CellRows, Column, EstimatorRows, chunks
 from simstudy.summarise import inference
-from simstudy.summarise.moments import Derived
+from simstudy.summarise.moments import Derived, constant
 
 ESTIMATE = "estimate"
 BAND = "band"
@@ -60,15 +61,12 @@ class Outcome:
     def squared_errors(self) -> Column | None:
         return None if (errors := self.errors) is None else Derived(np.square, errors)
 
-    def coverage(self) -> Column | None:
-        """1 where the interval holds the truth, 0 where it misses."""
-        if self.interval is None or self.truth is None:
+    def coverage(self, target: float | Column | None = None) -> Column | None:
+        """1 where the interval holds the target, by default the truth, and 0 where it misses."""
+        target = self.truth if target is None else target
+        if self.interval is None or target is None:
             return None
-
-        def holds(low: Floats, high: Floats, truth: Floats) -> Floats:
-            return inference.flags((low <= truth) & (truth <= high), low, high, truth)
-
-        return Derived(holds, *self.interval, self.true_values)
+        return inference.inclusions(self.interval, target)
 
     def widths(self) -> Column | None:
         return None if self.interval is None else Derived(lambda low, high: high - low, *self.interval)
@@ -78,7 +76,7 @@ class Outcome:
         if not isinstance(self.truth, float | None):
             return self.truth
         length = self.attempted if self.untried is None else len(self.untried)
-        return np.broadcast_to(np.nan if self.truth is None else self.truth, length)
+        return constant(np.nan if self.truth is None else self.truth, length)
 
 
 class Contest(NamedTuple):
@@ -156,6 +154,8 @@ def _of_part(
 
 def _merged(estimands: Sequence[dict[str, EstimatorRows]], combine: np.ufunc) -> dict[str, EstimatorRows]:
     """What belongs to several estimands stands on each one's rows, so the first one's serve."""
+    if len(estimands) == 1:
+        return estimands[0]
     return {
         name: replace(rows, failed=functools.reduce(combine, (each[name].failed for each in estimands)))
         for name, rows in estimands[0].items()
@@ -170,7 +170,7 @@ def _outcome(rows: EstimatorRows, **columns: object) -> Outcome:
 
 def _empty(rows: EstimatorRows) -> Column:
     """A column for an estimator that never succeeded, so that it stays in sight beside the others."""
-    return np.broadcast_to(np.nan, len(rows.failed))
+    return constant(np.nan, len(rows.failed))
 
 
 def _metrics(
@@ -241,7 +241,7 @@ def _test(
 
 
 def _finite(truth: float | None) -> float | None:
-    return float(truth) if truth is not None and np.isfinite(truth) else None
+    return float(truth) if truth is not None and math.isfinite(truth) else None
 
 
 def _all_hold(coverages: list[Column], rows: EstimatorRows) -> Column:

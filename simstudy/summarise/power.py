@@ -13,7 +13,7 @@ import numpy as np
 from simstudy.plan.analysis import at_level
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import CellRows, Column, Floats
-from simstudy.summarise.inference import alpha_of, flags
+from simstudy.summarise.inference import alpha_of
 from simstudy.summarise.levels import null_cells, null_holds
 from simstudy.summarise.moments import Derived, Statistic, moments
 from simstudy.summarise.outcomes import Outcome, contests
@@ -28,7 +28,7 @@ class Cutoff(NamedTuple):
     is_tied: bool
 
     def rejections(self, p_values: Column) -> Column:
-        return Derived(lambda p: flags(p < self.p_value, p) + self.chance * (p == self.p_value), p_values)
+        return Derived(lambda p: np.heaviside(self.p_value - p, self.chance), p_values)
 
 
 class CriticalValue(NamedTuple):

@@ -77,7 +77,7 @@ class TableRun:
         checks.check_names(self.manifest)
 
     def _record(self, part: Positions, labels: dict[str, Label], losses: list[str]) -> CellRecord:
-        codes = _distinct(self._estimands[part])
+        codes = _distinct(self._estimands[part], len(self._estimand_names))
         names = [self._estimand_names[code] for code in codes]
         varies = False
         if isinstance(self._truth, np.ndarray):
@@ -94,7 +94,7 @@ class TableRun:
             name: dict.fromkeys(losses, 0.0) | ({} if varies or np.isnan(value) else {ESTIMATE: float(value)})
             for name, value in zip(names, values, strict=True)
         }
-        count = len(_distinct(self._replications[part]))
+        count = len(_distinct(self._replications[part], len(self._numbers)))
         return CellRecord(labels, count, truths, _quantity(names, has_losses=bool(losses)), varies)
 
     def cells(self) -> Iterator[CellRows]:
@@ -111,7 +111,8 @@ class TableRun:
     def _lined_up(self, part: Positions) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """The table's row for each estimand, estimator and replication, or −1; and the last two's names."""
         axes = [codes[part] for codes in (self._estimands, self._estimators, self._replications)]
-        distinct = [_distinct(codes) for codes in axes]
+        counts = map(len, (self._estimand_names, self._estimator_names, self._numbers))
+        distinct = list(map(_distinct, axes, counts))
         shape, count = tuple(map(len, distinct)), len(axes[0])
         checks.check_not_sparse(shape, count)
         slots = tuple(
@@ -239,9 +240,10 @@ def _codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes.astype(np.min_scalar_type(-len(distinct))), distinct
 
 
-def _distinct(codes: np.ndarray) -> np.ndarray:
-    """`np.unique` of small whole numbers, without a sort."""
-    low = int(codes.min())
-    seen = np.zeros(int(codes.max()) - low + 1, bool)
-    seen[codes - low] = True
-    return (np.flatnonzero(seen) + low).astype(codes.dtype)
+def _distinct(codes: np.ndarray, count: int) -> np.ndarray:
+    """`np.unique` of codes below `count`, without a sort unless there are far fewer than that."""
+    if count > 100 * len(codes):
+        return np.unique(codes)
+    seen = np.zeros(count, bool)
+    seen[codes] = True
+    return seen.nonzero()[0].astype(codes.dtype)
