@@ -12,6 +12,7 @@ from simstudy.plan.analysis import MEASURES, check_measure_names, measures_of_te
 from simstudy.plan.cells import Cell, make_cells
 from simstudy.plan.claims import check_claims
 from simstudy.plan.code_versions import is_ours
+from simstudy.plan.design import Design, make_rows
 from simstudy.plan.fingerprint import DependencyHasher, Fingerprint
 from simstudy.plan.loading import homes, resolved, users_code
 from simstudy.plan.methods import Method, make_methods, mark
@@ -74,14 +75,14 @@ class Plan:
 
 
 @contextlib.contextmanager
-def planned(study: Study) -> Iterator[Plan]:
+def planned(study: Study, design: Design = make_rows) -> Iterator[Plan]:
     """The study's plan, whose code stays importable until the block ends."""
     entries = (*study.scenarios, *study.estimators, *(study.metrics or ()), *study.measures)
     paths = [entry.target for entry in entries if isinstance(entry.target, str) and "." in entry.target]
     with users_code([*study.code_folders, *homes(paths)], reread=bool(paths)):
         require_our_estimators()
         _empty_caches(entries, study)
-        plan = _make_plan(study)
+        plan = _make_plan(study, design)
         _check_names(plan, study)
         _check_analysis(plan, study)
         yield plan
@@ -96,8 +97,8 @@ def _empty_caches(entries: Iterable[Entry], study: Study) -> None:
         cache.cache_clear()
 
 
-def _make_plan(study: Study) -> Plan:
-    cells = make_cells(study)
+def _make_plan(study: Study, design: Design) -> Plan:
+    cells = make_cells(study, design)
     estimators = make_methods("estimator", study.estimators, study)
     entries = study.metrics
     if entries is None:

@@ -14,7 +14,7 @@ from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.code_versions import engine_release
-from simstudy.plan.design import Row, at_place, is_blockwise, make_rows
+from simstudy.plan.design import Design, Row, at_place, is_blockwise, make_rows
 from simstudy.plan.fingerprint import Fingerprint, draw_fingerprint, fingerprint
 from simstudy.plan.loading import builtin, resolved, users_line
 from simstudy.plan.options import label, parameters_of, spelled
@@ -59,7 +59,7 @@ class Cell:
         return " ".join([self.name, *(f"{key}={spelled(value)}" for key, value in values.items())])
 
 
-def make_cells(study: Study) -> tuple[Cell, ...]:
+def make_cells(study: Study, design: Design = make_rows) -> tuple[Cell, ...]:
     entries = [_scenario(entry, study) for entry in study.scenarios]
     known = [name for entry in entries for name in parameters_of(entry.target)]
     for name in study.shared_parameters.keys() - set(known):
@@ -67,7 +67,7 @@ def make_cells(study: Study) -> tuple[Cell, ...]:
     cells: dict[str, tuple[Cell, Row]] = {}
     class_codes = {entry.target: _fingerprints(entry.target) for entry in entries}
     # Rows that differ only in size share their scenario.
-    for _, group in itertools.groupby(make_rows(entries, study), key=lambda row: id(row.options)):
+    for _, group in itertools.groupby(design(entries, study), key=lambda row: id(row.options)):
         rows = list(group)
         for cell, row in zip(_cells(rows, class_codes[rows[0].scenario.target], study), rows, strict=True):
             first, first_row = cells.setdefault(cell.key, (cell, row))

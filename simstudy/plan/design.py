@@ -2,7 +2,7 @@
 
 import difflib
 import inspect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,10 @@ class Row:
     """Further columns, which have no bearing on the data."""
     place: str | None
     """Of the design's row, for messages."""
+
+
+# What makes the rows from a study and its imported scenarios. A solve has its own.
+Design = Callable[[Sequence[Entry], Study], list[Row]]
 
 
 def make_rows(scenarios: Sequence[Entry], study: Study) -> list[Row]:

@@ -65,9 +65,13 @@ class Scheduler:
         shard, replications = self._study.shard, self._study.replications
         return list(items if shard is None else share_of(items, self._plan, replications, shard))
 
-    def complete(self, counts: Sequence[int]) -> None:
-        """Compute whatever the stored work lacks of each cell's first `counts` replications."""
-        while items := only(self.own(missing_items(self._plan, self._work, counts)), self._is_hopeful):
+    def complete(self, counts: Sequence[int], estimator: int | None = None) -> None:
+        """Compute what is missing of each cell's first `counts` replications, for one estimator or all."""
+
+        def is_wanted(cell: int, each: int) -> bool:
+            return estimator in (None, each) and self._is_hopeful(cell, each)
+
+        while items := only(self.own(missing_items(self._plan, self._work, counts)), is_wanted):
             self._progress.expect(total_rows(items))
             prompt = only(items, self._is_prompt)
             estimators = {need.estimator for item in prompt for need in item.needs}
