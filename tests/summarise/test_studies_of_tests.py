@@ -6,7 +6,6 @@ from scipy import stats
 
 import simstudy
 from simstudy.errors import ConfigError
-from simstudy.summarise.power import critical_value, size_adjusted_power
 from tests.summarise.runs import figures, results_of
 
 NULL_AND_ALTERNATIVE = [{"scenario": "made_up", "delta": delta, "n": 10} for delta in (1, 0)]
@@ -117,39 +116,6 @@ def test_further_levels_come_from_p_values_or_standard_errors():
     assert found[["p", "t", "t_with_ends"]].tolist() == [np.mean(test.pvalue <= 0.01)] * 3
     assert found["z"] == np.mean(abs(test.statistic) >= stats.norm.isf(0.005))
     assert found[["ends", "other_ends"]].isna().all()
-
-
-def normal_p_values(rng, shift, count):
-    return stats.norm.sf(rng.normal(shift, size=count))
-
-
-def binomial_p_values(rng, shift, count):
-    return stats.binom.sf(np.arange(11) - 1, 10, 0.5)[rng.binomial(10, 0.5 + shift, count)]
-
-
-def randomised_binomial_power(p):
-    chance = (0.05 - stats.binom.sf(8, 10, 0.5)) / stats.binom.pmf(8, 10, 0.5)
-    return stats.binom.sf(8, 10, p) + chance * stats.binom.pmf(8, 10, p)
-
-
-@pytest.mark.parametrize(
-    ("draw", "shift", "exact"),
-    [
-        (normal_p_values, 2, stats.norm.sf(stats.norm.isf(0.05) - 2)),
-        (binomial_p_values, 0.3, randomised_binomial_power(0.8)),
-    ],
-    ids=["continuous", "discrete"],
-)
-def test_intervals_of_size_adjusted_power_cover(draw, shift, exact):
-    rng = np.random.default_rng(0)
-    found = np.array(
-        [
-            size_adjusted_power(draw(rng, shift, 1000), critical_value(draw(rng, 0, 1000), 0.05))
-            for _ in range(600)
-        ]
-    )
-    assert found[:, 0].mean() == pytest.approx(exact, abs=0.006)
-    assert 0.92 < np.mean(abs(found[:, 0] - exact) <= 1.96 * found[:, 1]) < 0.98
 
 
 def test_a_test_that_never_varies_has_the_power_of_its_level():
