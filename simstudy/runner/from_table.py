@@ -15,7 +15,8 @@ from simstudy.plan.build import MOVABLE_COLUMNS, RESERVED_COLUMNS
 from simstudy.runner.outputs import derive_files
 from simstudy.store.files import replacing
 from simstudy.store.folder import claimed
-from simstudy.store.manifest import FITS, ROWS
+from simstudy.store.manifest import CURVES, FITS, ROWS
+from simstudy.store.publish import CURVE_SCHEMA
 from simstudy.summarise.results import Results
 from simstudy.summarise.table_checks import checked_settings
 from simstudy.summarise.table_run import TableRun, Truth
@@ -69,6 +70,7 @@ def _stored(run: TableRun, path: Path) -> Results:
         name: pa.Table.from_pandas(frame, preserve_index=False)
         for name, frame in ((ROWS, run.frame()), (FITS, run.seconds()))
     }
+    tables[CURVES] = CURVE_SCHEMA.with_metadata({"t": ""}).empty_table()
     notes = run.notes()
     with claimed(path) as folder:
         if folder.work.exists() or (folder.index.manifest or {}).get("config"):

@@ -1,5 +1,6 @@
 """Users' own measures, with Monte Carlo SEs from resampling replications."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -24,6 +25,7 @@ Values = dict[str | None, float]
 
 # An MCSE from this many is itself good to about 5%.
 RESAMPLES = 200
+_ROWS_AT_ONCE = 200_000
 COLUMNS = ["cell", "estimand", "estimator", "metric", "measure", "value", "mcse", "used", "attempted"]
 
 
@@ -76,13 +78,19 @@ class _Sample:
     def whole(self) -> pd.DataFrame:
         return self._rows.copy()
 
-    def resampled(self, rng: np.random.Generator) -> pd.DataFrame:
+    def resamples(self, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
         """A replication that is drawn twice gets two numbers, so that grouping by replication works."""
-        positions = self._positions[:, rng.integers(self.used, size=self.used)]
-        frame = self._rows.take(positions[positions >= 0])
-        frame.index = pd.RangeIndex(len(frame))
-        frame["replication"] = np.nonzero(positions >= 0)[1]
-        return frame
+        # pandas is slow to make a small frame and quick to slice one, so many are made as one.
+        together = max(1, _ROWS_AT_ONCE // len(self._rows))
+        for done in range(0, RESAMPLES, together):
+            drawn = rng.integers(self.used, size=(min(together, RESAMPLES - done), self.used))
+            positions = self._positions[:, drawn].swapaxes(0, 1)
+            present = positions >= 0
+            frame = self._rows.take(positions[present])
+            frame["replication"] = np.nonzero(present)[2]
+            edges = [0, *np.cumsum(present.sum(axis=(1, 2)))]
+            for start, stop in itertools.pairwise(edges):
+                yield frame.iloc[start:stop].reset_index(drop=True)
 
 
 def _samples(rows: pd.DataFrame, manifest: Manifest) -> Iterator[tuple[int, str, _Sample]]:
@@ -108,7 +116,7 @@ def _estimate(measure: Measure, sample: _Sample, seed: int) -> tuple[Values, Val
         return values, {}, None
     rng = np.random.default_rng(seed)
     try:
-        resampled = [_values(measure(sample.resampled(rng)), sample.estimands) for _ in range(RESAMPLES)]
+        resampled = [_values(measure(rows), sample.estimands) for rows in sample.resamples(rng)]
     except (Exception, SystemExit) as error:
         return values, {}, f"no MCSE, since on resampled replications it raised {describe(error)}"
     with np.errstate(all="ignore"):

@@ -58,7 +58,8 @@ def test_a_table_gives_full_results(tidy):
 
 
 def test_a_written_table_opens_and_is_reported_like_a_run(tidy, tmp_path):
-    options = {"truth": {"x": 1, "z": 0}, "by": "n", "alpha": 0.01}
+    options = {"truth": {"x": 1, "z": 0}, "by": "n", "alpha": 0.01, "losses": "cost"}
+    tidy["cost"] = tidy["estimate"].abs()
     simstudy.from_table(tidy, **options, output=tmp_path / "out")
     assert "diverged" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     stored, in_memory = (
