@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import simstudy
-from simstudy.report.write import numbered_pictures, write_pictures
+from simstudy.report.write import write_numbered
 from simstudy.roc.exhibits.paper_figures import paper_figures
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="default: the folder's figures/")
     arguments = parser.parse_args()
     try:
-        pictures = list(numbered_pictures(paper_figures(simstudy.load(arguments.folder))))
+        pictures = list(paper_figures(simstudy.load(arguments.folder)))
     except simstudy.SimstudyError as error:
         sys.exit(str(error))
     if not pictures:
@@ -23,7 +23,7 @@ def main() -> None:
             f"{arguments.folder} has none of the paper's cells. The figures need the metric levy "
             "and the binormal scenario with mu = 0, 1 or 2, sigma = 1 and m = n."
         )
-    print(*write_pictures(pictures, arguments.output or arguments.folder / "figures"), sep="\n")
+    print(*write_numbered(pictures, arguments.output or arguments.folder / "figures"), sep="\n")
 
 
 if __name__ == "__main__":

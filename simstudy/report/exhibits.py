@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 import yaml
 
 from simstudy.report.claims import claim_tables
-from simstudy.report.table_model import Table, once_for_each_results
+from simstudy.report.table_model import Table
+from simstudy.report.topics import once_for_each_results
 
 if TYPE_CHECKING:
     from simstudy.report.plots.style import Plot

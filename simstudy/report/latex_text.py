@@ -18,7 +18,6 @@ _SPECIAL = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "–": r"\textendash{}",
     "—": r"\textemdash{}",
     "…": r"\dots{}",
-    "†": r"\dag{}",
     "°": r"\textdegree{}",
     "’": "'",
     "ß": r"\ss{}",
@@ -32,13 +31,13 @@ _SPECIAL = {char: f"\\{char}" for char in "&%$#_{}"} | {
 _LOWER_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi"
 _LOWER_GREEK += " pi rho varsigma sigma tau upsilon varphi chi psi omega"
 _UPPER_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_SIGNS = "le ge ne approx pm times cdot infty surd to ell epsilon phi mu"
+_SIGNS = "le ge ne approx pm times cdot infty surd to ell epsilon phi mu dagger ddagger"
 _MATH = {
     char: f"$\\{command}$"
     for chars, commands in (
         ("αβγδεζηθικλμνξπρςστυφχψω", _LOWER_GREEK),
         ("ΓΔΘΛΞΠΣΥΦΨΩ", _UPPER_GREEK),
-        ("≤≥≠≈±×·∞√→ℓϵϕµ", _SIGNS),
+        ("≤≥≠≈±×·∞√→ℓϵϕµ†‡", _SIGNS),
     )
     for char, command in zip(chars, commands.split(), strict=True)
 }

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from simstudy.errors import DataError
-from simstudy.report.text import label_text, measure_name
+from simstudy.report.text import label_text, listing, measure_name
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import ESTIMATE
 
@@ -59,28 +59,31 @@ class Names:
         listed = (self._option(column, name, key) + (f" = {rest}" if rest else "") for key, _, rest in pairs)
         return f"{known} ({', '.join(listed)}"
 
-    def title(self, metric: str, measure: str, estimand: str | None = None) -> str:
-        """As in "Mean Lévy distance", "RMSE of AUC" or "Bias of slope", for an axis or a caption."""
-        title = self.heading(measure)
-        if metric != ESTIMATE and measure != "failure_rate":
-            joint = " " if measure in ("mean", "median") else " of "
-            title += joint + self.value("metric", metric)
-            return f"{title} for {self.value('estimand', estimand)}" if estimand else title
-        return f"{title} of {self.value('estimand', estimand)}" if estimand else title
+    def title(self, metric: str | list[str], measure: str | list[str], estimand: str | None = None) -> str:
+        """As in "Mean Lévy distance", "Bias and RMSE of AUC" or "Bias of slope", for an axis or a caption."""
+        first, *others = [measure] if isinstance(measure, str) else measure
+        title = listing([self.heading(first), *(self.value("measure", name) for name in others)])
+        metrics = [metric] if isinstance(metric, str) else metric
+        if metrics == [ESTIMATE] or (first == "failure_rate" and not others):
+            return f"{title} of {self.value('estimand', estimand)}" if estimand else title
+        title += " " if first in ("mean", "median") and not others else " of "
+        title += listing([self.value("metric", name) for name in metrics], most=3)
+        return f"{title} for {self.value('estimand', estimand)}" if estimand else title
 
     def heading(self, measure: str) -> str:
         """A measure at the start of a line. A user's label keeps its letter case."""
         text = self.value("measure", measure)
         return text if measure in self.labels else text[:1].upper() + text[1:]
 
+    def over(self, column: str, value: Any) -> str:
+        """A value that stands without its column's heading: "μ = 1", but "Binormal"."""
+        text = self.heading(value) if column == "measure" else self.value(column, value)
+        speaks_for_itself = column in _OWN_COLUMNS or f"{column}={label_text(value)}" in self.labels
+        return text if speaks_for_itself or not text else f"{self.column(column)} = {text}"
+
     def cell(self, labels: Mapping[str, Any], columns: list[str]) -> str:
         """As in "Binormal, μ = 1, n = 30", from a cell's labels or a row of a frame."""
-        texts = {name: self.value(name, labels.get(name)) for name in columns}
-        return ", ".join(
-            text if name == "scenario" else f"{self.column(name)} = {text}"
-            for name, text in texts.items()
-            if text
-        )
+        return ", ".join(filter(None, (self.over(name, labels.get(name)) for name in columns)))
 
     def _option(self, kind: str, owner: str, option: str) -> str:
         proper = _built_in()["parameter"] if owner in self._proper.get(kind, {}) else {}

@@ -1,15 +1,16 @@
-"""A table in no particular format. Its text is plain: each renderer escapes it."""
+"""A table in no particular format. Its text is plain: each format escapes it."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from html import escape
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import pandas as pd
 
-TIED_MARK = "†"
-_NARROWEST_LABEL = 8
+from simstudy.report.text import markdown_text
+
+MARKS = {"tied": "†", "oversized": "‡"}
 
 
 class TableEntry(NamedTuple):
@@ -17,19 +18,24 @@ class TableEntry(NamedTuple):
 
     text: str
     standing: str = ""
-    """The standing "best" is set in bold, and "tied" is followed by `TIED_MARK`."""
+    """The standing "best" is set in bold, and those of `MARKS` get their mark."""
     note: str = ""
-    """Shown beside the text in square brackets: the failure rate of an estimator that fails."""
+    """Shown in square brackets: the failure rate of an estimator that fails."""
+    mcse: str = ""
 
+    @property
+    def figure(self) -> str:
+        return f"{self.text} ({self.mcse})" if self.mcse else self.text
+
+    @property
     def suffix(self) -> str:
-        return TIED_MARK * (self.standing == "tied") + (f" [{self.note}]" if self.note else "")
-
-    def plain(self) -> str:
-        return self.text + self.suffix()
+        return MARKS.get(self.standing, "") + (f" [{self.note}]" if self.note else "")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Table:
+    """What `Results.table` returns. It shows itself in a terminal and in a notebook."""
+
     name: str
     """What its files are called, once `text.file_stem` has made it safe."""
     title: str
@@ -38,52 +44,93 @@ class Table:
     label_columns: int
     """This many leading columns hold words and are set to the left. The rest hold figures."""
     caption: str = ""
-    data: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False, repr=False)
-    """The same figures unrounded, for the CSV file."""
+    data: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The figures unrounded, one a row, with their Monte Carlo SEs."""
     details: tuple[str, ...] = ()
     """The columns that the terminal leaves out."""
     prose: tuple[str, ...] = ()
     """Columns of whole sentences, too wide for the terminal or a LaTeX page."""
+    groups: list[list[str]] = field(default_factory=list)
+    """The lines above the header, with a text for each column."""
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The values unrounded, laid out as the table is, under their names in the summary."""
 
-    def without(self, names: tuple[str, ...]) -> "Table":
-        if not names:
-            return self
-        kept = [column for column, name in enumerate(self.header) if name not in names]
+    def to_latex(self, label: str | None = None) -> str:
+        """A float that needs only the booktabs package. `label` is its key for `\\ref`."""
+        from simstudy.report.latex import latex_table
+
+        return latex_table(self.without(self.prose), label)
+
+    def to_markdown(self) -> str:
+        """Markdown has one line of headings, so each names its groups too."""
+        header = [", ".join(filter(None, texts)) for texts in zip(*self.groups, self.header, strict=True)]
+        rule = [":--" if column < self.label_columns else "--:" for column in range(len(header))]
+        lines = [map(markdown_text, header), rule, *(map(_markdown_entry, row) for row in self.rows)]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        return f"### {markdown_text(self.title)}\n\n{grid}\n\n{markdown_text(self.caption)}".rstrip() + "\n"
+
+    def to_html(self) -> str:
+        """A `<table>` between its title and its legend, with no style but alignment."""
+        from simstudy.report.html.templates import render
+
+        return render("table.html", table=self)
+
+    _repr_html_ = to_html
+
+    def __repr__(self) -> str:
+        from simstudy.report.terminal import terminal_table
+
+        return terminal_table(self)
+
+    def columns(self, kept: list[int]) -> "Table":
+        """The table of these columns alone."""
         return replace(
             self,
             header=[self.header[column] for column in kept],
+            groups=[[line[column] for column in kept] for line in self.groups],
             rows=[[row[column] for column in kept] for row in self.rows],
             label_columns=sum(column < self.label_columns for column in kept),
         )
 
-    def fitted(self, widths: list[int], room: int, *, gap: int) -> list[int]:
-        """Narrow the widest label columns until the labels and any one other column fit the room."""
-        labels, figures = widths[: self.label_columns], widths[self.label_columns :]
-        spare = room - max(figures, default=-gap) - gap * len(labels)
-        while sum(labels) > spare and max(labels, default=0) > _NARROWEST_LABEL:
-            labels[labels.index(max(labels))] -= 1
-        return labels + figures
+    def without(self, names: tuple[str, ...]) -> "Table":
+        return self.columns([column for column, name in enumerate(self.header) if name not in names])
 
-    def panels(self, widths: list[int], room: int, *, gap: int) -> list[list[int]]:
-        """Groups of columns that fit the room, each starting with the label columns."""
-        labels = list(range(self.label_columns))
+    def spans(self) -> Iterator[list[tuple[str, range]]]:
+        """For each line of groups, its texts with the columns that each stands over."""
+        for depth in range(1, len(self.groups) + 1):
+            paths = list(zip(*self.groups[:depth], strict=True))
+            runs = [list(run) for _, run in groupby(range(len(paths)), key=paths.__getitem__)]
+            yield [(paths[run[0]][-1], range(run[0], run[-1] + 1)) for run in runs]
+
+    def outline(self) -> Iterator[tuple[bool, list[TableEntry]]]:
+        """Whether each row starts a group, and the row without the labels that it shares with the last."""
+        outer = range(self.label_columns - 1)
+        is_grouped = len({row[0] for row in self.rows}) < len(self.rows) and len(outer) > 0
+        yield from ((False, row) for row in self.rows[:1])
+        for above, row in pairwise(self.rows):
+            shared = next((column for column in outer if row[column] != above[column]), len(outer))
+            yield is_grouped and not shared, [TableEntry("")] * shared + row[shared:]
+
+    def panels(self, widths: list[float], room: float, *, gap: float) -> list[dict[int, float]]:
+        """Groups of columns that fit the room, as their widths by position. Each starts with the labels."""
+        labels = dict(enumerate(widths[: self.label_columns]))
+        figures = [width + gap for width in widths[self.label_columns :]]
+        # Long labels wrap to make room for all the figures, and short ones only to make room for any.
+        for needed, narrowest in ((sum(figures), 28), (max(figures, default=0), 8)):
+            spare = room - needed - gap * (len(labels) - 1)
+            while sum(labels.values()) > spare and max(labels.values(), default=0) > narrowest:
+                labels[max(labels, key=labels.__getitem__)] -= 1
         panels = [labels]
-        for column in range(self.label_columns, len(self.header)):
-            needed = sum(widths[taken] + gap for taken in panels[-1]) + widths[column]
-            if panels[-1] != labels and needed > room:
+        for column in range(self.label_columns, len(widths)):
+            if (
+                panels[-1] != labels
+                and sum(panels[-1].values()) + gap * len(panels[-1]) + widths[column] > room
+            ):
                 panels.append(labels)
-            panels[-1] = [*panels[-1], column]
+            panels[-1] = panels[-1] | {column: widths[column]}
         return panels
 
 
-def once_for_each_results(make: Callable[[Any], list[Table]]) -> Callable[[Any], list[Table]]:
-    """The files, the terminal and the report all ask for the same tables."""
-    made: WeakKeyDictionary[Any, list[Table]] = WeakKeyDictionary()
-
-    @functools.wraps(make)
-    def tables(results: Any) -> list[Table]:
-        if results not in made:
-            made[results] = make(results)
-        return list(made[results])
-
-    return tables
+def _markdown_entry(entry: TableEntry) -> str:
+    text = markdown_text(entry.figure)
+    return (f"**{text}**" if entry.standing == "best" else text) + escape(entry.suffix)

@@ -2,30 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from simstudy.report.latex_text import latex_text
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import MISSING, percent, with_mcse
-from simstudy.summarise.spreadsheet import csv_text
 
-__all__ = [
-    "MISSING",
-    "cell_label",
-    "csv_text",
-    "file_stem",
-    "label_text",
-    "latex_text",
-    "markdown_text",
-    "measure_name",
-    "percent",
-    "terminal_text",
-    "varying_columns",
-    "with_mcse",
-]
+__all__ = ["MISSING", "percent", "with_mcse"]
 
 _PLAIN = re.compile(r"[A-Za-z0-9 .,()-]*")
 _MEASURE_NAMES = {
@@ -40,6 +25,7 @@ _MEASURE_NAMES = {
     "rejection": "rejection rate",
     "size_adjusted_power": "size-adjusted power",
     "relative_bias": "relative bias (%)",
+    "size": "type I error",
     "width": "interval width",
 }
 
@@ -58,10 +44,10 @@ def label_text(value: Any) -> str:
     return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
-def cell_label(labels: Mapping[str, Any], columns: list[str] | None = None) -> str:
-    """Like `binormal, mu=1, n=30`, from a cell's labels or a row of a frame; only `columns`, if given."""
-    texts = {name: label_text(labels.get(name)) for name in (labels.keys() if columns is None else columns)}
-    return ", ".join(text if name == "scenario" else f"{name}={text}" for name, text in texts.items() if text)
+def listing(items: Sequence[str], *, most: int = 6) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
 def varying_columns(manifest: Manifest) -> list[str]:
@@ -75,6 +61,18 @@ def varying_columns(manifest: Manifest) -> list[str]:
         if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
             varying.append(name)
     return varying or manifest.cell_columns
+
+
+def telling_columns(manifest: Manifest) -> list[str]:
+    """`estimand` and the varying columns, with only the last of sizes that are always equal."""
+    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
+    columns = [name for name in varying_columns(manifest) if name not in repeats]
+    return ["estimand", *columns] if manifest.has_estimand_column else columns
+
+
+def has_equal_sizes(manifest: Manifest) -> bool:
+    sizes = ({cell.labels.get(name) for name in manifest.sizes} for cell in manifest.cells)
+    return len(manifest.sizes) > 1 and all(len(own) == 1 for own in sizes)
 
 
 def terminal_text(text: str) -> str:

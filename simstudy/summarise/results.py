@@ -1,9 +1,9 @@
 """What `simstudy.run`, `simstudy.load` and `simstudy.from_table` return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,6 +16,9 @@ from simstudy.summarise.frames import Summaries, cell_positions, compare_cells, 
 from simstudy.summarise.levels import judged_tests
 from simstudy.summarise.spreadsheet import write_csv
 from simstudy.summarise.table_run import TableRun
+
+if TYPE_CHECKING:
+    from simstudy.report.table_model import Table
 
 
 class Results:
@@ -70,6 +73,55 @@ class Results:
         return comparison
 
     # The report is a later stage, and slow to import, so these methods import it when they are called.
+
+    def table(
+        self,
+        rows: str | Sequence[str] | None = None,
+        measures: str | Sequence[str | tuple[str, str]] | None = None,
+        columns: str | Sequence[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        labels: Mapping[Any, str] | None = None,
+        digits: int | Mapping[str, int] | None = None,
+        *,
+        ratio: bool = False,
+        mcse: bool = True,
+        title: str | None = None,
+    ) -> "Table":
+        """A table for a manuscript. Whatever varies and is not named gets rows or columns of its own.
+
+        Parameters
+        ----------
+        rows, columns : str or list of str, optional
+            The cells' columns, `estimand`, `estimator`, `metric` or `measure`, the outermost first.
+        measures : str or list, optional
+            Measures of the summary, `size`, `power`, or pairs of a metric and a measure. By default, those
+            that the study leads with.
+        where : mapping, optional
+            For any of the cells' columns, `estimand`, `estimator` or `metric`, a value or a list to keep.
+        labels : mapping, optional
+            Names to print, which come before the study's own `labels`.
+        digits : int or mapping, optional
+            The decimals, for all or by measure or metric. By default the Monte Carlo SEs decide.
+        ratio : bool
+            Show each value over that of its cell's best estimator.
+        mcse : bool
+            Show the Monte Carlo SEs.
+        title : str, optional
+            The start of the caption, as plain text.
+
+        Returns
+        -------
+        Table
+            It has `to_latex()`, `to_markdown()`, `to_html()` and `frame`, and shows itself in a notebook.
+
+        Examples
+        --------
+        >>> results.table(rows=["n", "estimator"], measures=["bias", "coverage"]).to_latex()
+        """
+        from simstudy.report.tables import requested_table
+
+        style = {"labels": labels, "digits": digits, "ratio": ratio, "mcse": mcse, "title": title}
+        return requested_table(self, measures, where, rows=rows, columns=columns, **style)
 
     def __repr__(self) -> str:
         from simstudy.report.terminal import headline

@@ -103,7 +103,7 @@ def test_an_option_in_place_of_an_override_gets_the_right_form(workspace, capsys
 def test_a_sweep_outside_the_papers_design_keeps_its_claims_out_of_the_terminal(workspace, capsys):
     assert main(["run", "sizes=7", "estimators=EE2", "replications=5", "report=false", "output=out"]) == 0
     assert "not tested" not in capsys.readouterr().out
-    assert set(pd.read_csv("out/claims.csv")["verdict"]) == {"not tested"}
+    assert not Path("out/claims.csv").exists()
 
 
 def test_a_replay_is_refused_if_the_scenario_now_draws_other_data(workspace):

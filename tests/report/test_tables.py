@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import simstudy
 from simstudy.report.tables import write_tables
 from simstudy.report.terminal import headline
 from tests.summarise.runs import results_of
@@ -32,20 +33,20 @@ def test_the_best_is_bold_and_failures_stand_beside_every_figure(tmp_path):
     paths = write_tables(two_estimators(tmp_path))
     folder = tmp_path / "tables"
     assert sorted(paths) == sorted(folder.iterdir())
-    assert "| **0.250 (0.026)** | 1.260 (0.029) [25%] |" in (folder / "loss_mean.md").read_text("utf-8")
-    assert r"\textbf{0.250 (0.026)} & 1.260 (0.029) {[}25\%] \\" in (folder / "loss_mean.tex").read_text()
-    for measure in ("sd", "median", "differences"):
-        assert "[25%]" in (folder / f"loss_{measure}.md").read_text("utf-8")
+    assert "| **0.250 (0.026)** |\n| flaky | 1.260 (0.029) [25%] |" in (folder / "loss_mean.md").read_text(
+        "utf-8"
+    )
+    assert r"flaky & 1.260 (0.029)\enspace{[}25\%] \\" in (folder / "loss_mean.tex").read_text()
     found = pd.read_csv(folder / "loss_mean.csv")[["value", "failure_rate", "standing"]]
     assert found.to_numpy().tolist() == [[0.25, 0, "best"], [pytest.approx(1.26), 0.25, "worse"]]
 
 
 def test_metrics_with_alike_or_unsafe_names_get_their_own_files(tmp_path):
     metrics = ["../a", "A", "a%"]
-    cell = {"only": dict.fromkeys(metrics, (1, 2))}
+    cell = {f"e{number}": dict.fromkeys(metrics, (1, 2)) for number in range(9)}
     paths = write_tables(results_of(cell, truths=dict.fromkeys(metrics, 0.0), folder=tmp_path))
     assert {path.parent for path in paths} == {tmp_path / "tables"}
-    assert len({path.name.lower() for path in paths}) == len(paths) == 3 * (3 * 3 + 1)
+    assert len({path.name.lower() for path in paths}) == len(paths) == 3 * 3
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -63,7 +64,7 @@ def test_latex_compiles_and_fits_the_page(tmp_path):
 
 def test_the_headline_marks_the_best_and_the_failures(tmp_path):
     text = headline(two_estimators(tmp_path))
-    assert "0.250 (0.026)*  1.260 (0.029) [25%]" in text
+    assert "0.250 (0.026)*\nflaky      1.260 (0.029) [25%]" in text
 
 
 @pytest.mark.parametrize("width", [60, 80, 200])
@@ -74,18 +75,43 @@ def test_the_headline_fits_and_says_what_it_left_out(tmp_path, width):
     assert max(map(len, lines)) <= width
     assert len(lines) < 110
     assert all(line.isprintable() for line in lines)
-    assert any("more rows" in line for line in lines)
+    assert any("Lowest and highest over all cells" in line for line in lines)
 
 
-def test_a_large_study_of_intervals_leads_with_their_coverage():
-    cells = [{"a": {"estimate": [1, 2], "se": [1, 1]}}] * 50
-    assert headline(results_of(*cells, truths={"estimate": 1.0})).startswith("estimate: coverage")
+@pytest.mark.parametrize("cells", [2, 50])
+def test_the_terminal_shows_coverage_width_and_power_for_an_se(cells):
+    results = results_of(*[{"a": {"estimate": [1, 2], "se": [1, 1]}}] * cells, truths={"estimate": 1.0})
+    assert headline(results).startswith("Bias, RMSE, coverage, interval width and power")
+    assert "3.92" in headline(results)
+
+
+@pytest.mark.parametrize(("cells", "estimators", "floats"), [(18, 4, 1), (18, 8, 1), (42, 15, 2)])
+def test_a_table_is_split_only_if_it_cannot_fit(tmp_path, cells, estimators, floats):
+    rng = np.random.default_rng(0)
+    draws = [{f"EE{j}": rng.random(400) / 5 + j / 99 for j in range(estimators)} for _ in range(cells)]
+    labels = [{"scenario": ["Contaminated", "Normal"][cell % 2], "n": cell} for cell in range(cells)]
+    write_tables(results_of(*draws, labels=labels, folder=tmp_path))
+    assert (tmp_path / "tables/loss_mean.tex").read_text().count(r"\begin{table}") == floats
+
+
+def test_a_sweep_of_sigma_writes_one_table_and_no_claims(tmp_path):
+    study = {"scenario": {"sigma": [0.5, 2]}, "sizes": [10], "estimators": ["EE1", "EE2"], "replications": 5}
+    simstudy.run("paper", **study, output=tmp_path, jobs=1, report=False)
+    assert {path.stem for path in (tmp_path / "tables").iterdir()} == {"levy_mean"}
+    assert not (tmp_path / "claims.csv").exists()
+
+
+def test_a_large_study_writes_each_estimators_range(tmp_path):
+    cells = [{"a": [1, 1], "b": [1 + cell, 1 + cell]} for cell in range(1, 400)]
+    paths = write_tables(results_of(*cells, folder=tmp_path))
+    assert [path.name for path in paths] == ["loss_mean.md", "loss_mean.tex"]
+    assert "| b | 2.00 to 400.00 |" in paths[0].read_text("utf-8")
 
 
 def test_a_notebook_shows_names_as_text(tmp_path):
     page = grid(tmp_path, 3, AWKWARD)._repr_html_()
     assert "&lt;b&gt;" in page
-    assert "<b>" not in page
+    assert page.count("<b>") == page.count("</b>")
 
 
 def test_an_integer_label_that_some_cells_lack_stays_an_integer(tmp_path):
@@ -117,7 +143,7 @@ def test_extreme_values_and_gaps_never_break_an_output(tmp_path):
     settings = {"reference": "a", "exhibits": "robustness", "folder": tmp_path}
     results = results_of(*cells, truths={"loss": 0.0, "estimate": 1.0}, **settings)
     assert all(path.stat().st_size for path in write_tables(results))
-    assert "more rows" in headline(results)
+    assert "Lowest and highest" in headline(results)
     assert not (results.compare("a", "b")["mcse"] < 0).any()
     assert not (results.summary["mcse"] < 0).any()
     assert len(results.summary.query("measure == 'failure_rate'")) == 300 * 3 * 2

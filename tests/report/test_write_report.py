@@ -46,14 +46,13 @@ def test_every_shape_of_study_gets_a_self_contained_report(study, written, shape
     links = [attributes[key] for _, attributes in tags for key in ("src", "href") if key in attributes]
     assert all(link.startswith(("data:", "#")) for link in links)
     sections = [attributes["id"] for tag, attributes in tags if tag == "h2"]
-    claims = ["claims"] * (shape == "curves")
-    assert sections == ["findings", "design", "tables", "plots", "failures", *claims, "reproduce"]
+    assert sections == ["findings", "design", "plots", "tables", "failures", "reproduce"]
     assert not re.search(r"\b(nan|None|inf)\b", html[html.index("<main>") : html.index('id="design"')])
 
 
 def test_names_and_reasons_stay_text(written):
     _, html = written("awkward")
-    assert all(f"<th>{escape(name)}</th>" in html for name in shapes.AWKWARD)
+    assert all(f">{escape(name)}<" in html for name in shapes.AWKWARD)
     assert "<h1>&lt;b&gt;</h1>" in html
     assert "&lt;i&gt;out of order" in html
     assert html.count("<b>") == html.count("</b>")
@@ -93,4 +92,4 @@ def test_the_page_stops_growing_with_replications_and_cells(tmp_path):
         return len(page(results, []))
 
     assert size("long", 2, 20_000) < 1.1 * size("short", 2, 20)
-    assert size("wide", 200, 5) < 1.1 * size("narrow", 70, 5)
+    assert size("wide", 400, 5) < 1.1 * size("narrow", 70, 5)

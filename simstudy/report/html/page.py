@@ -1,29 +1,23 @@
-"""Fills the report's template."""
+"""The report as one page, and a run's results in a notebook."""
 
 import base64
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 
-import jinja2
 import yaml
 
-from simstudy.report.choice import MOST_QUANTITIES, leading_views
+from simstudy.errors import counted
+from simstudy.report.entries import replications
 from simstudy.report.exhibits import exhibit_tables
-from simstudy.report.html.design import design, overview
-from simstudy.report.html.findings import findings
-from simstudy.report.measure_tables import measure_tables
-from simstudy.report.plots.view import quantities
-from simstudy.report.table_model import TIED_MARK
-from simstudy.report.terminal import headline
+from simstudy.report.html.design import design
+from simstudy.report.html.findings import cautions, sentences
+from simstudy.report.html.templates import render
+from simstudy.report.names import Names
+from simstudy.report.tables import MOST_ROWS_IN_A_FILE, topic_table
+from simstudy.report.terminal import leading_tables
+from simstudy.report.topics import topics
 from simstudy.summarise.results import Results
-
-_MOST_ROWS = 60
-_MOST_TABLES = 40
-_MOST_NOTES = 40
-_PIXELS_AN_INCH = 110
 
 
 @dataclass(frozen=True)
@@ -34,55 +28,41 @@ class Picture:
     caption: str
     call: str
     """The Python that draws it again, if any."""
-    files: dict[str, bytes]
-    """By suffix."""
-    dpi: int
+    png: bytes
+    """At 200 dots an inch."""
 
     @property
     def source(self) -> str:
-        return "data:image/png;base64," + base64.b64encode(self.files["png"]).decode()
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
 
     @property
-    def size(self) -> list[int]:
-        """Width and height on the page, which give every figure's text one size."""
-        pixels = struct.unpack_from(">II", self.files["png"], 16)
-        return [round(length * _PIXELS_AN_INCH / self.dpi) for length in pixels]
+    def width(self) -> int:
+        """On the page, where every figure's text has one size."""
+        return round(0.55 * int.from_bytes(self.png[16:20]))
 
 
 def notebook_view(results: Results) -> str:
-    return f"<pre>{escape(headline(results))}</pre>"
+    warnings = [f"<p><b>Caution:</b> {escape(text)}</p>" for text in results.run.manifest.cautions]
+    return "\n".join(warnings + [table.to_html() for table in leading_tables(results)])
 
 
 def page(results: Results, pictures: Sequence[Picture]) -> str:
     """The report. The first picture is the main plot."""
-    views = leading_views(results)
     manifest = results.run.manifest
-    exhibits = exhibit_tables(results)
-    leading = {f"{view.metric}_{view.measure}" for view in views}
-    *tables, failure_rates = measure_tables(results)
-    tables.sort(key=lambda table: table.name not in leading)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
+    estimators, cells = counted(len(manifest.estimators), "estimator"), counted(len(manifest.cells), "cell")
+    return render(
+        "report.html",
         manifest=manifest,
-        overview=overview(manifest),
-        findings=findings(results, views),
-        left_out=len(quantities(results)) > MOST_QUANTITIES,
-        design=design(manifest),
-        exhibits=[table for table in exhibits if table.name != "claims"],
-        claims=next((table for table in exhibits if table.name == "claims"), None),
-        tables=tables[:_MOST_TABLES],
-        leading=leading,
+        names=Names(manifest),
+        overview=f"{estimators} in {cells}, with {replications(manifest)} a cell",
+        cautions=list(cautions(results)),
+        findings=[
+            (topic_table(topic, manifest), list(sentences(topic, results))) for topic in topics(results)[:10]
+        ],
+        exhibits=exhibit_tables(results),
+        design=design(results),
+        tables=[topic_table(topic, manifest, MOST_ROWS_IN_A_FILE) for topic in topics(results)],
         pictures=pictures,
-        failure_rates=failure_rates,
         notes=sorted(results.run.notes(), key=lambda note: (note.kind, -note.count)),
         config=yaml.safe_dump(manifest.config, sort_keys=False, allow_unicode=True, default_flow_style=None),
-        most_rows=_MOST_ROWS,
-        most_notes=_MOST_NOTES,
-        tied_mark=TIED_MARK,
     )

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simstudy.errors import DataError, suggest
-from simstudy.report.measure_tables import leading_measures
 from simstudy.report.plots.factors import Factor, factors
 from simstudy.report.text import measure_name
 from simstudy.store.manifest import Manifest
@@ -192,3 +191,10 @@ def _arrays(
         arrays.append(np.full((len(cells), len(estimators)), np.nan, np.result_type(values, float)))
         arrays[-1][i[kept], j[kept]] = values
     return arrays
+
+
+def leading_measures(available: set[str]) -> list[str]:
+    accuracy = ["bias", "rmse"] if "rmse" in available else ["mean"]
+    inference = ["coverage"] if "coverage" in available else ["rejection"]
+    leading = [measure for measure in [*accuracy, *inference, "joint_coverage"] if measure in available]
+    return leading or ["failure_rate"]

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from simstudy.report.names import Names
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
@@ -22,7 +23,7 @@ _THEIR_CELL = {"mu": 1.2 / 0.45, "sigma": 1 / 0.45, "m": 100, "n": 100}
 _THEIR_REPLICATIONS = 1000
 _ROUNDING = 0.0005
 
-_HEADER = ["estimator", "metric", "published", "ours", "MCSEs", "agrees", "published SD", "our SD"]
+_HEADER = ["Estimator", "Metric", "Published", "Ours", "MCSEs", "Agrees", "Published SD", "Our SD"]
 _CAPTION = (
     "Means, with Monte Carlo SEs in parentheses. MCSEs is our mean minus theirs, over the Monte Carlo SE of "
     "that difference. A mean agrees if it is within 3 of those, plus 0.0005 for their rounding."
@@ -33,12 +34,15 @@ def tables(results: Results) -> list[Table]:
     frame = comparison(results)
     if frame.empty:
         return []
-    rows = []
+    names, rows = Names(results.run.manifest), []
     for row in frame.itertuples():
         failures = percent(row.failure_rate) * (row.failure_rate > 0)
         rows.append(
             [
-                *map(TableEntry, (row.estimator, row.metric, f"{row.published_mean:.3f}")),
+                *map(
+                    TableEntry,
+                    (row.estimator, names.value("metric", row.metric), f"{row.published_mean:.3f}"),
+                ),
                 TableEntry(with_mcse(row.mean, row.mcse), note=failures),
                 *map(TableEntry, (f"{row.difference_in_mcses:+.1f}", "yes" if row.agrees else "no")),
                 TableEntry(f"{row.published_sd:.3f}"),
@@ -46,7 +50,7 @@ def tables(results: Results) -> list[Table]:
             ]
         )
     title = "Zhang and Huang's Table 2 beside ours"
-    return [Table("published", title, _HEADER, rows, 2, _CAPTION, frame, ("published SD", "our SD"))]
+    return [Table("published", title, _HEADER, rows, 2, _CAPTION, frame, ("Published SD", "Our SD"))]
 
 
 def comparison(results: Results) -> pd.DataFrame:

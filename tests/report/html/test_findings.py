@@ -1,84 +1,134 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
+from scipy import stats
 
-from simstudy.report.choice import leading_views
-from simstudy.report.html.findings import findings
-from simstudy.report.html.wording import in_cells, listing
-from simstudy.report.plots.view import select
+import simstudy
+from estimators import blockwise
+from simstudy.report.html.design import design
+from simstudy.report.html.findings import cautions, sentences
+from simstudy.report.html.page import Picture, page
+from simstudy.report.terminal import headline
+from simstudy.report.topics import topics
 from tests.report import shapes
 from tests.report.shapes import Normal, entry, mean
+from tests.summarise.runs import results_of
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The smaller group has three times the SD."""
+
+    delta: float = 0
+
+    @blockwise
+    def draw(self, rng, replications, n):
+        return rng.normal(self.delta, 3, (replications, n)), rng.normal(0, 1, (replications, 2 * n))
+
+
+@blockwise
+def t_test(x, y, *, pooled=False, every=1):
+    """Compares two means."""
+    return {"p_value": stats.ttest_ind(x[:, ::every], y[:, ::every], axis=1, equal_var=pooled).pvalue}
+
+
+def study_of_tests(folder, **settings):
+    tests = [entry(t_test, name="anova", pooled=True), entry(t_test, name="welch")]
+    tests.append(entry(t_test, name="half", every=2))
+    study = {"scenario": entry(Groups, delta=[0, 2]), "sizes": [20], "estimators": tests}
+    return shapes.run(folder, **study, replications=1000, **settings)
 
 
 def said(results):
-    return {found.heading: " ".join(found.sentences) for found in findings(results, leading_views(results))}
+    return {topic.name: list(sentences(topic, results)) for topic in topics(results)}
 
 
-def test_the_best_is_named_with_where_and_by_how_much(study):
-    text = said(study("grid"))["RMSE"]
-    assert "mean is best in 3 of 6 cells (those with shift = 2), beyond Monte Carlo noise." in text
+def test_size_comes_before_power_and_an_oversized_test_is_never_the_most_powerful(tmp_path):
+    results = study_of_tests(tmp_path, null_when={"delta": 0})
+    rates = results.summary.query("measure == 'rejection'").set_index(["delta", "estimator"])["value"]
+    assert rates[2].idxmax() == "anova"
+    found = said(results)
+    assert list(found) == ["size", "power"]
+    assert found["size"] == [f"anova exceeds its 5% level, reaching {rates[0, 'anova']:.1%}."]
+    assert found["power"][0] == "welch has the highest power."
+    assert found["power"][1].endswith("is not compared: anova.")
+    standings = results.table(measures="power").data.set_index("estimator")["standing"]
+    assert standings.to_dict() == {"anova": "oversized", "welch": "best", "half": "worse"}
+
+
+def test_without_a_null_power_is_no_defect_and_no_test_is_best(tmp_path):
+    results = study_of_tests(tmp_path)
+    assert said(results) == {
+        "rejection": ["These may be sizes or powers: give the study `null_when` to say where the null holds."]
+    }
+    assert set(results.table().data["standing"]) == {""}
+
+
+def test_bias_coverage_and_rmse_are_judged(study):
+    text = " ".join(said(study("grid"))["estimate"])
+    assert "shrunk is biased in 3 of 6 cells" in text
+    assert "cocky covers less than 95% in 6 of 6 cells" in text
+    assert "mean is biased" not in text
     # With a true value of 0, halving the mean halves its error.
-    assert (
-        "shrunk is best in 3 of 6 cells (those with shift = 0), beyond Monte Carlo noise. "
-        "The nearest rival is typically 100% higher."
-    ) in text
-    assert "Beaten beyond noise throughout: cocky." in text
-
-
-def test_bias_coverage_and_size_are_held_to_their_targets(study):
-    found = said(study("grid"))
-    assert "shrunk is too low on average in 3 of 6 cells (those with shift = 2)" in found["Bias"]
-    assert "no bias throughout: mean." in found["Bias"]
-    assert "cocky covers less than 95% in all 6 cells" in found["Coverage"]
-    assert "cocky rejects a true null more than 5% of the time in all 3 cells" in found["Rejection rate"]
-    assert "Failures" not in found
-
-
-def test_a_lead_within_noise_is_not_called_best(tmp_path):
-    estimators = [entry(mean, offset=[-0.01, 0.01])]
-    text = said(shapes.run(tmp_path, scenario=entry(Normal), sizes=[10], estimators=estimators))["RMSE"]
-    assert "may be Monte Carlo noise" in text
-    assert "best" not in text
-
-
-def test_equal_estimates_have_no_winner(tmp_path):
-    estimators = [entry(mean, se_factor=[1, 2])]
-    found = said(shapes.run(tmp_path, scenario=entry(Normal), sizes=[10], estimators=estimators))
-    assert found["RMSE"].startswith("The estimators do not differ")
-
-
-def test_failures_are_reported_with_their_rates(study):
-    results = study("awkward")
-    rates = results.replications.query("estimator == '$x'").groupby("tag")["error"].count() / 40
-    text = said(results)["Failures"]
-    assert "$x$ failed on every replication." in text
-    assert f"$x failed in both cells, at worst on {rates.max():.0%} of replications" in text
-
-
-def test_cells_that_hit_the_cap_are_named(tmp_path):
-    study = {"scenario": entry(Normal, scale=[0.001, 10]), "sizes": [10], "estimators": [shapes.median]}
-    found = said(shapes.run(tmp_path, **study, precision=0.01, max_replications=200))
-    assert found["Precision"].startswith("1 cell stopped at the cap of 200 replications")
-    assert "(scale = 10)" in found["Precision"]
+    assert "shrunk has the lowest RMSE in 3 of 6 cells." in text
+    assert "mean has the lowest RMSE in 3 of 6 cells." in text
 
 
 @pytest.mark.parametrize(
-    ("condition", "expected"),
-    [
-        ("n <= 10", " in 32 of 64 cells (those with n ≤ 10)"),
-        ("shift >= 2 and scale == 1", " in 8 of 64 cells (those with shift ≥ 2 and scale = 1)"),
-        ("shift in (1, 2)", " in 32 of 64 cells (those with shift from 1 to 2)"),
-        ("shift == 3 and (scale > 1 or n > 5)", " in 15 of 64 cells (all with shift = 3)"),
-        ("shift == 0 and scale == 1 and n == 5", " in 1 of 64 cells (shift = 0, scale = 1, n = 5)"),
-        ("shift == scale - 1", " in 16 of 64 cells"),
-        ("True", " in all 64 cells"),
-    ],
+    "options", [{"offset": [-0.01, 0.01]}, {"se_factor": [1, 2]}], ids=["close", "equal"]
 )
-def test_cells_are_described_by_what_they_share(study, condition, expected):
-    view = select(study("crowded"))
-    chosen = [eval(condition, dict(view.manifest.cells[cell].labels)) for cell in view.cells]
-    assert in_cells(view, np.array(chosen)) == expected
+def test_a_lead_within_noise_names_no_winner(tmp_path, options):
+    results = shapes.run(tmp_path, scenario=entry(Normal), sizes=[10], estimators=[entry(mean, **options)])
+    assert "No one estimator has the lowest RMSE beyond Monte Carlo noise." in said(results)["estimate"]
 
 
-def test_long_lists_are_cut():
-    assert listing(list("abc")) == "a, b and c"
-    assert listing(list("abcde"), most=3) == "a, b and 3 more"
+@pytest.mark.parametrize("others", [1, 6])
+def test_the_first_estimand_comes_first(tmp_path, others):
+    names = ["slope", *(f"a{number}" for number in range(others))]
+
+    @dataclass(frozen=True)
+    class Terms:
+        truth = dict.fromkeys(names, 1.0)
+
+        def draw(self, rng):
+            return rng.normal(1, 1, len(names))
+
+    def fit(x):
+        return dict(zip(names, x, strict=True))
+
+    assert headline(shapes.run(tmp_path, scenario=Terms, estimators=[fit])).startswith(
+        "Bias and RMSE, for slope"
+    )
+
+
+def test_failures_and_capped_cells_are_cautions(study, tmp_path):
+    results = study("awkward")
+    rate = results.replications.query("estimator == '$x'").groupby("tag")["error"].count().max() / 40
+    assert f"$x$ failed on every replication and $x failed on up to {rate:.0%}" in " ".join(cautions(results))
+    settings = {"scenario": entry(Normal, scale=[0.001, 10]), "sizes": [10], "estimators": [shapes.median]}
+    (text,) = cautions(shapes.run(tmp_path, **settings, precision=0.01, max_replications=200))
+    assert text.startswith("1 cell stopped at the cap of 200 replications")
+    assert "(scale = 10)" in text
+
+
+def test_the_runs_cautions_show_everywhere():
+    results = results_of({"a": [1, 2]}, cautions=["a does not repeat."])
+    assert "Caution: a does not repeat." in repr(results)
+    assert "a does not repeat." in results._repr_html_()
+
+
+def test_the_design_follows_ademp_and_the_main_plot_comes_before_any_table(tmp_path):
+    results = study_of_tests(tmp_path, aims="To <i>choose</i> a test.", labels={"delta": "δ"})
+    data, _, methods, _ = design(results).values()
+    assert data[0] == ("Groups", "The smaller group has three times the SD. δ = 0 and 2; n = 20")
+    assert methods[0] == ("anova", "Compares two means.")
+    html = page(results, [Picture("main", "The main plot.", "", bytes(24))])
+    assert "To &lt;i&gt;choose&lt;/i&gt; a test." in html
+    assert html.index("<img") < html.index("<table")
+
+
+def test_a_table_made_elsewhere_has_a_report(study):
+    results = simstudy.from_table(study("grid").replications, truth="shift", by=["shift", "n"])
+    assert "shrunk is biased in 3 of 6 cells" in page(results, [])
+    assert np.allclose(results.table(measures="bias").frame, study("grid").table(measures="bias").frame)

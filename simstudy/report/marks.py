@@ -1,0 +1,85 @@
+"""The summary's figures, each marked with its failure rate, its standing and its ratio to the best."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from simstudy.summarise.frames import key_columns
+from simstudy.summarise.outcomes import BAND
+from simstudy.summarise.results import Results
+
+Pair = tuple[str, str]
+"""A metric and one of its measures."""
+
+# The ranking covers mean losses and RMSEs. These measures are best at an ideal, as is coverage at its level.
+_IDEALS = dict.fromkeys(("bias", "relative_bias", "relative_se_error", "sd", "empirical_se"), 0.0)
+_IDEALS |= {"power": 1.0, "size_adjusted_power": 1.0}
+COVERAGES = ("coverage", "joint_coverage", "coverage_of_attempts", "bias_eliminated_coverage")
+# No parameter can have this name.
+RATIO = "ratio to best"
+HAVE_RATIOS = ("mean", "rmse", "mse", "sd", "empirical_se", "power", "size_adjusted_power")
+
+
+def family(measure: str) -> str:
+    """`rejection` for `rejection(alpha=0.01)`."""
+    return measure.partition("(")[0]
+
+
+def available(results: Results) -> list[Pair]:
+    """Every metric and measure that a table can show."""
+    pairs = [frame[["metric", "measure"]].drop_duplicates() for frame in (results.summary, _tests(results))]
+    return list(pd.concat(pairs).drop_duplicates().itertuples(index=False, name=None))
+
+
+def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
+    """The summary's rows of these metrics and measures, with `failure_rate`, `standing` and `RATIO`."""
+    summary, keys = results.summary, [*key_columns(results.run.manifest), "metric"]
+    measures = {measure for _, measure in pairs}
+    rows = summary[summary["measure"].isin(measures)].assign(exceeds_level=False, size_mcse=0.0)
+    if any(family(measure) in ("size", "power", "rejection") for measure in measures):
+        others = rows[~rows["measure"].isin(results.tests["measure"].unique())]
+        rows = pd.concat([others, _tests(results)[rows.columns]])
+    rows = pd.DataFrame(list(dict.fromkeys(pairs)), columns=["metric", "measure"]).merge(rows)[rows.columns]
+    rates = summary.loc[summary["measure"] == "failure_rate", [*keys, "estimator", "value"]]
+    rows = rows.merge(rates.rename(columns={"value": "failure_rate"}), how="left")
+    ranking = results.ranking[[*keys, "measure", "estimator", "rank", "standing"]]
+    # The MSE puts estimators in the order of its root.
+    of_mse = ranking[ranking["measure"] == "rmse"].assign(measure="mse") if "mse" in measures else None
+    rows = rows.merge(pd.concat([ranking, of_mse]), how="left")
+
+    contest = rows.groupby([*keys, "measure"], sort=False, dropna=False).ngroup()
+    leads, standing = _nearest_to_ideal(rows, contest, results.run.manifest.level)
+    best = rows["value"].where(leads | (rows["rank"] == 1)).groupby(contest).transform("first")
+    standing = rows["standing"].fillna(standing).where(contest.duplicated(keep=False), "")
+    ratio = (rows["value"] / best).mask(rows["value"] == best, 1.0)  # 0 over 0 is a draw
+    rows["standing"] = standing.mask(rows["exceeds_level"], "oversized")
+    rows[RATIO] = ratio.where(rows["measure"].isin(HAVE_RATIOS))
+    return rows.drop(columns=["rank", "exceeds_level", "size_mcse"])
+
+
+def _nearest_to_ideal(rows: pd.DataFrame, contest: pd.Series, level: float) -> tuple[pd.Series, pd.Series]:
+    """Who leads, and each standing. A tie is judged without pairing, so it errs towards a tie."""
+    ideals = _IDEALS | dict.fromkeys(COVERAGES, level)
+    ideal = rows["measure"].map({name: ideals.get(family(name), np.nan) for name in rows["measure"].unique()})
+    # A band is meant to hold the whole curve, so it covers each point more often than its level.
+    is_pointwise = (rows["metric"] == BAND) & (rows["measure"] == "coverage")
+    # A power counts only if the test is known to keep its level.
+    is_barred = is_pointwise | rows["exceeds_level"] | rows["size_mcse"].isna()
+    distance = (rows["value"] - ideal.astype(float)).abs().mask(is_barred)
+    gap = distance - distance.groupby(contest).transform("min")
+    leads = gap == 0
+    leaders_mcse = rows["mcse"].where(leads).groupby(contest).transform("first")
+    worse = gap > 1.96 * np.hypot(rows["mcse"], leaders_mcse)
+    # Where none is worse, the leader owes its place to chance.
+    decided = worse.groupby(contest).transform("any") & gap.notna()
+    standing = np.select([~decided, leads, worse], ["", "best", "worse"], "tied")
+    return leads, pd.Series(standing, index=rows.index)
+
+
+def _tests(results: Results) -> pd.DataFrame:
+    """Each rejection rate under its own name, and again as a `size` or a `power` where that is known."""
+    known = results.tests.dropna(subset="null_holds")
+    role = known["null_holds"].map({True: "size", False: "power"}).astype(str)
+    renamed = known.assign(measure=role + known["measure"].str.removeprefix("rejection"))
+    return pd.concat([results.tests, renamed])

@@ -1,0 +1,98 @@
+"""What a study is about: the few groups of measures that its tables, terminal and findings show."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+
+from simstudy.report.marks import Pair, available, family, marked
+from simstudy.summarise.outcomes import BAND, ESTIMATE
+from simstudy.summarise.results import Results
+
+# With more estimators than this, each metric has a table of its own, of ratios to the best.
+MANY_ESTIMATORS = 8
+_FEW_ESTIMANDS = 3
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    pairs: list[Pair]
+    figures: pd.DataFrame
+    """As `marks.marked` gives them."""
+
+
+def once_for_each_results(make: Callable[[Results], Made]) -> Callable[[Results], Made]:
+    """The files, the terminal and the report all ask for the same things."""
+    made: WeakKeyDictionary[Results, Made] = WeakKeyDictionary()
+
+    @functools.wraps(make)
+    def remembered(results: Results) -> Made:
+        if results not in made:
+            made[results] = make(results)
+        return made[results]
+
+    return remembered
+
+
+@once_for_each_results
+def topics(results: Results) -> list[Topic]:
+    """In reading order. Metrics that have the same measures share a topic."""
+    manifest = results.run.manifest
+    by_metric: dict[str, list[str]] = {metric: [] for metric in manifest.metrics}
+    for metric, measure in available(results):
+        by_metric.setdefault(metric, []).append(measure)
+    grouped: dict[tuple, list[str]] = {}
+    for metric in sorted(by_metric, key=lambda name: name in manifest.extras):
+        kind = metric if len(manifest.estimators) > MANY_ESTIMATORS else metric in manifest.extras
+        for wanted in _groups(results, metric, by_metric[metric]):
+            if measures := tuple(measure for measure in wanted if measure in by_metric[metric]):
+                grouped.setdefault((measures, kind), []).append(metric)
+    found = []
+    for (measures, _), metrics in (grouped or {(("failure_rate",), False): list(by_metric)}).items():
+        pairs = [(metric, measure) for metric in metrics for measure in measures]
+        is_one_measure = len(measures) == 1 or measures[0] in ("size", "power")
+        name = "_".join([*metrics, measures[0]] if is_one_measure else metrics)
+        topic = Topic(name.removeprefix(f"{ESTIMATE}_"), pairs, marked(results, pairs))
+        found += _by_estimand(topic, results) if "bias" in measures else [topic]
+    return found
+
+
+def _by_estimand(topic: Topic, results: Results) -> list[Topic]:
+    """A topic for each of a few estimands. Of many, the first stands alone unless they are mere positions."""
+    quantity, figures = results.run.manifest.cells[0].quantity, topic.figures
+    if "estimand" not in figures or figures["estimand"].nunique() < 2:
+        return [topic]
+    alone = list(figures["estimand"].dropna().unique())
+    if len(alone) > _FEW_ESTIMANDS:
+        alone = alone[:1] if quantity.kind == "dict" or quantity.labelled else []
+    parts = {f"{topic.name}_{name}": figures["estimand"] == name for name in alone}
+    parts[topic.name] = ~figures["estimand"].isin(alone)
+    return [Topic(name, topic.pairs, figures[rows]) for name, rows in parts.items() if rows.any()]
+
+
+def _groups(results: Results, metric: str, measures: list[str]) -> Iterator[list[str]]:
+    """One metric's measures that belong side by side. Those that it lacks are dropped afterwards."""
+    manifest = results.run.manifest
+    if metric == BAND:
+        yield ["joint_coverage", "coverage", "width"]
+        return
+    if "bias" in measures:
+        accuracy = ["bias", "rmse"]
+    else:
+        accuracy = ["mean", "empirical_se"] if metric == ESTIMATE else ["mean"]
+    is_unknown = results.tests.loc[results.tests["metric"] == metric, "null_holds"].isna().any()
+    power = ["rejection"] if is_unknown else ["power", "size_adjusted_power"]
+    tests = [[measure for measure in measures if family(measure) == "size"], power]
+    estimates = [*accuracy, "coverage", "width"]
+    if "size" not in measures and "p_value" not in manifest.fields:
+        yield [*estimates, *power]
+    elif manifest.null_when or "bias" not in measures:
+        yield from [*tests, estimates]
+    else:
+        yield from [estimates, *tests]
+    yield from [list(manifest.measures), ["joint_coverage"]]
