@@ -2,13 +2,15 @@
 
 import copy
 import functools
+import operator
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 IMMUTABLE = {float, int, bool, str, type(None), np.float64, np.int64, np.bool_}
+_HAS_OBJECTS = operator.attrgetter("dtype.hasobject")
 # The check is on a logarithmic scale above the inverse of this, so that it weighs small and large data alike.
 CHECK_SCALE = 2.0**300
 
@@ -26,6 +28,15 @@ def copy_of(value: Any) -> Any:
     if kind is dict:
         return {key: copy_of(item) for key, item in value.items()}
     return copy.deepcopy(value)
+
+
+def copier_for(rows: Any) -> Callable[[Any], Any]:
+    """A quicker `copy_of` where all the rows are arrays of numbers."""
+    if isinstance(rows, np.ndarray):
+        plain = rows.ndim > 1 and not rows.dtype.hasobject
+    else:
+        plain = set(map(type, rows)) == {np.ndarray} and not any(map(_HAS_OBJECTS, rows))
+    return np.ndarray.copy if plain else copy_of
 
 
 def take(block: Any, rows: int | slice | np.ndarray) -> Any:

@@ -1,14 +1,14 @@
 """Drawing the data sets of consecutive replications. Users' code only ever gets copies of them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from simstudy.draw.capture import FAILURES, Capture, Unusable
-from simstudy.draw.containers import checks, copy_of, has_rows, stack, take
+from simstudy.draw.containers import checks, copier_for, copy_of, has_rows, stack, take
 from simstudy.draw.global_rngs import seed
 from simstudy.draw.streams import block_stream, row_streams
 from simstudy.errors import ConfigError
@@ -103,25 +103,25 @@ class Datasets:
         return data if isinstance(data, tuple) else (data,)
 
     def each_rows_arguments(self) -> Iterable[tuple[Any, ...]]:
-        if self._arrays is None:
+        if self._columns is None:
             return map(self.arguments, range(len(self.replications)))
-        return zip(*(map(np.ndarray.copy, column) for column in self._arrays), strict=True)
+        return zip(*(map(copier, column) for copier, column in self._columns), strict=True)
 
     @functools.cached_property
     def checks(self) -> np.ndarray:
         return checks(self.data)
 
     @functools.cached_property
-    def _arrays(self) -> list[Any] | None:
-        """For each argument, its rows, in the usual case where all are arrays of numbers."""
+    def _columns(self) -> list[tuple[Callable[[Any], Any], Any]] | None:
+        """For each argument, its rows and the quickest way to copy one; None if the data are irregular."""
         if self.cell.blockwise:
             columns = list(self.data) if isinstance(self.data, tuple) else [self.data]
-            plain = all(type(each) is np.ndarray and each.ndim > 1 for each in columns)
-            return columns if plain and not any(each.dtype.hasobject for each in columns) else None
-        spread = set(map(type, self.data)) == {tuple} and len(set(map(len, self.data))) == 1
-        columns = list(zip(*self.data, strict=True)) if spread else [self.data]
-        plain = all(set(map(type, each)) == {np.ndarray} and not each[0].dtype.hasobject for each in columns)
-        return columns if plain and columns else None
+            regular = all(type(each) is np.ndarray for each in columns)
+        elif (kinds := set(map(type, self.data))) == {tuple}:
+            columns, regular = list(zip(*self.data, strict=False)), len(set(map(len, self.data))) == 1
+        else:
+            columns, regular = [self.data], not any(issubclass(kind, tuple) for kind in kinds)
+        return [(copier_for(column), column) for column in columns] if regular and columns else None
 
 
 def draw(cell: Cell, replications: range, capture: Capture) -> Datasets:
@@ -149,7 +149,7 @@ def _draw_rows(datasets: Datasets, capture: Capture) -> list[Any]:
     for replication, rng in zip(datasets.replications, streams, strict=True):
         position[0] = replication
         if generators:
-            seed(generators, f"{cell.key} data {replication}")
+            seed(generators, f"{cell.key} data", replication)
         try:
             if replication in undrawable:
                 raise Unusable(undrawable[replication])
@@ -168,7 +168,7 @@ def _draw_rows(datasets: Datasets, capture: Capture) -> list[Any]:
 
 def _draw_block(datasets: Datasets, capture: Capture) -> list[Any]:
     cell, block, truths = datasets.cell, datasets.replications, []
-    seed(capture.rngs.of(cell.scenario), f"{cell.key} data {block.start}")
+    seed(capture.rngs.of(cell.scenario), f"{cell.key} data", block.start)
     try:
         if block.start in capture.undrawable:
             raise Unusable(capture.undrawable[block.start])

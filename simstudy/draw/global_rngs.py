@@ -5,13 +5,14 @@ seeded before each call.
 """
 
 import contextlib
-import hashlib
+import functools
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from simstudy.draw.streams import entropy
 from simstudy.plan.build import Plan
 from simstudy.plan.fingerprint import DependencyHasher
 from simstudy.plan.objects import NUMPYS_GENERATOR
@@ -48,7 +49,7 @@ class GlobalRngs:
     @contextlib.contextmanager
     def reseeded(generators: Mapping[str, Any], identity: str) -> Iterator[None]:
         with _restored(generators.values()):
-            seed(generators, identity)
+            seed(generators, identity, 0)
             yield
 
 
@@ -62,13 +63,23 @@ def _restored(generators: Iterable[Any]) -> Iterator[None]:
             _set_state(generator, state)
 
 
-def seed(generators: Mapping[str, Any], identity: str) -> None:
+def seed(generators: Mapping[str, Any], identity: str, replication: int) -> None:
     for name, generator in generators.items():
-        entropy = hashlib.sha256(f"{identity} generator {name}".encode()).digest()[:16]
-        if isinstance(generator, np.random.Generator):
-            generator.bit_generator.state = type(generator.bit_generator)(int.from_bytes(entropy)).state
+        start, step = _seed_sequence(identity, name)
+        number = start + replication * step
+        if isinstance(generator, np.random.RandomState):
+            # A longer seed takes five times as long. As the step is odd, no two replications share this one.
+            generator.seed(number % 2**32)
+        elif isinstance(generator, random.Random):
+            generator.seed(number)
         else:
-            generator.seed(entropy if isinstance(generator, random.Random) else np.frombuffer(entropy, "<u4"))
+            generator.bit_generator.state = type(generator.bit_generator)(number).state
+
+
+@functools.lru_cache(maxsize=256)
+def _seed_sequence(identity: str, name: str) -> tuple[int, int]:
+    start, step = divmod(entropy(f"{identity} generator {name}"), 2**64)
+    return start, step | 1
 
 
 def watch_numpy() -> None:

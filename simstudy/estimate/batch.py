@@ -1,5 +1,6 @@
 """Rows of results while they are being filled in: a NumPy array for each column of the Arrow table."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +12,20 @@ Rows = int | slice
 
 # Columns of a whole fit are named "extra.TYPE.NAME", "trace.NAME" or "data_check".
 EXTRA, TRACE, DATA_CHECK = "extra.", "trace.", "data_check"
-EXTRA_TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
+EXTRA_TYPES = {"bool": bool, "int": int, "float": float, "text": str}
 NOTES = ("error", "warning")
 
 
 def holds_floats(column: str) -> bool:
     return column not in NOTES and not column.startswith((EXTRA, TRACE))
+
+
+@functools.cache
+def _extra_type(kind: Any) -> str | None:
+    bases = {"bool": bool | np.bool_, "int": int | np.integer, "float": float | np.floating, "text": str}
+    return next(
+        (name for name, base in bases.items() if issubclass(kind, base) and kind is not np.timedelta64), None
+    )
 
 
 class Batch:
@@ -70,8 +79,6 @@ class Fits(Batch):
         """How results were written, so that they can be rebuilt: see `returns.FORMS`."""
         self.borrowed_seconds = 0.0
         """The time of the shared steps that other estimators had computed already."""
-        self.restored = False
-        """Whether these come from stored work."""
 
     @property
     def truth_varies(self) -> bool:
@@ -79,14 +86,12 @@ class Fits(Batch):
 
     def add_extra(self, rows: Rows, name: str, value: Any) -> None:
         """Numbers, booleans and text are kept. A block's extra has a value a row, or one for all."""
-        if isinstance(value, np.generic | np.ndarray) and not value.ndim:
-            value = value.item()
-        if isinstance(value, int) and abs(value) >= 2**63:
-            value = str(value)
-        if isinstance(value, str):
-            value = value.encode(errors="replace").decode()
-        if type(value) in EXTRA_TYPES:
-            self.column(f"{EXTRA}{EXTRA_TYPES[type(value)]}.{name}")[rows, 0] = value
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value[()]
+        if kind := _extra_type(value.__class__):
+            if kind == "text" or (kind == "int" and abs(int(value)) >= 2**63):
+                kind, value = "text", str(value).encode(errors="replace").decode()
+            self.column(f"{EXTRA}{kind}.{name}")[rows, 0] = EXTRA_TYPES[kind](value)
         elif isinstance(rows, slice) and (isinstance(value, list) or getattr(value, "ndim", 0) == 1):
             if len(value) != rows.stop - rows.start:
                 return

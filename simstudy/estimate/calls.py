@@ -11,8 +11,9 @@ from simstudy.draw.datasets import Datasets
 from simstudy.draw.global_rngs import seed
 from simstudy.draw.streams import row_streams
 from simstudy.estimate.batch import Fits, Rows
+from simstudy.estimate.fields import fail_impossible_values
 from simstudy.estimate.returns import ResultReader
-from simstudy.estimate.shared_steps import StepScope, sharing
+from simstudy.estimate.shared_steps import StepScope
 from simstudy.plan.methods import Method
 
 AfterFit = Callable[[Rows, Any], None]
@@ -21,10 +22,12 @@ AfterFit = Callable[[Rows, Any], None]
 class Caller:
     """Fills `fits`. A block-wise estimator gets all the data sets in one call."""
 
-    def __init__(self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture) -> None:
+    def __init__(
+        self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture, scope: StepScope
+    ) -> None:
         self._estimator, self._datasets, self._fits, self._capture = estimator, datasets, fits, capture
-        self._reader = ResultReader(fits, estimator, datasets.cell, capture)
-        self._scope = StepScope(datasets.cell.key, datasets.shared, capture)
+        self._reader = self._new_reader()
+        self._scope = scope
         self._excluded = capture.excluded | datasets.errors
         self._generators = capture.rngs.of(estimator.function)
         self._identity = f"{datasets.cell.key} estimator {estimator.name}"
@@ -34,16 +37,20 @@ class Caller:
 
         `after_fit` gets each result before the next call, which may alter it: think of a refitted model.
         """
-        with sharing(self._scope):
-            if self._estimator.blockwise:
-                self._call_block(after_fit)
-            else:
-                self._call_rows(after_fit, deadline)
-        self._fits.borrowed_seconds = self._scope.borrowed_seconds
+        if self._estimator.blockwise:
+            self._call_block(after_fit)
+        else:
+            self._call_rows(after_fit, deadline)
         for replication, text in self._datasets.warnings.items():
             if replication in self._fits.replications:
                 self._fits.note("warning", replication - self._fits.replications.start, text)
-        self._reader.finish()
+        self._reader.fail_nans()
+        fail_impossible_values(self._fits)
+
+    def _new_reader(self) -> ResultReader:
+        return ResultReader(
+            self._fits, self._fits.quantity, self._estimator, self._datasets.cell, self._capture
+        )
 
     def _call_rows(self, after_fit: AfterFit | None, deadline: float) -> None:
         fits, capture, replications = self._fits, self._capture, self._fits.replications
@@ -66,8 +73,10 @@ class Caller:
                     fits.column("error")[row] = capture.reason(error, replications[row])
             if warnings:
                 fits.column("warning")[row] = capture.take_warnings()
-            if after_fit and succeeded:
-                after_fit(row, result)
+            if after_fit:
+                if succeeded:
+                    after_fit(row, result)
+                fits.curves.clear()
             if perf_counter() > deadline:
                 fits.keep_first(row + 1)
                 return
@@ -79,8 +88,11 @@ class Caller:
         only_rng = self._estimator.inputs == ("rng",)
         for row, (replication, rng) in enumerate(zip(replications, streams, strict=False)):
             if self._generators:
-                seed(self._generators, f"{self._identity} {replication}")
-            yield {"rng": rng} if only_rng else self._keywords(row, rng)
+                seed(self._generators, self._identity, replication)
+            if only_rng or not self._estimator.inputs:
+                yield {"rng": rng} if only_rng else {}
+            else:
+                yield self._keywords(row, rng)
 
     def _keywords(self, rows: Rows, rng: Any) -> dict[str, Any]:
         """An input that this data set lacks is left out, so that the call itself fails."""
@@ -97,7 +109,7 @@ class Caller:
         before = dict(self._fits.columns)
         if count > 1 and not self._capture.singly and self._call_together(slice(0, count), after_fit):
             return
-        self._fits.columns = before
+        self._fits.columns, self._reader = before, self._new_reader()
         for row in range(count):
             self._call_together(slice(row, row + 1), after_fit)
 
@@ -118,6 +130,7 @@ class Caller:
             self._fits.column("error")[rows] = reason
         elif after_fit:
             after_fit(rows, result)
+        self._fits.curves.clear()
         if warning and (reason is None or len(replications) == 1):
             self._record_warning(rows, warning)
         return reason is None
@@ -127,7 +140,7 @@ class Caller:
         if "rng" in self._estimator.inputs:
             rng = list(row_streams(self._identity, replications, separate=True))
         arguments, named = self._datasets.arguments(rows), self._keywords(rows, rng)
-        seed(self._generators, f"{self._identity} {replications.start}")
+        seed(self._generators, self._identity, replications.start)
         self._scope.block = replications
         try:
             return self._estimator.function(*arguments, **named)

@@ -12,9 +12,10 @@ from simstudy.draw.capture import Capture
 from simstudy.draw.datasets import Datasets
 from simstudy.estimate.batch import DATA_CHECK, TRACE, Batch, Fits, Rows
 from simstudy.estimate.calls import Caller
+from simstudy.estimate.returns import CURVE
 from simstudy.estimate.shared_steps import StepScope, sharing
 from simstudy.measure.metrics import Measurer
-from simstudy.measure.stored import stored_result
+from simstudy.measure.stored import NotStored, stored_result
 from simstudy.measure.truths import true_value
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
@@ -39,33 +40,46 @@ class Evaluator:
             Measurer(metric, self.cell, fits, lambda: datasets, self.capture) for metric in self.metrics
         ]
 
+        live = [measurer for measurer in measurers if measurer.takes_result]
+        blockwise = self.estimator.blockwise
+
         def after_fit(rows: Rows, result: Any) -> None:
+            """Curves and results are measured at once. Numbers can wait until all are in."""
+            for measurer in live:
+                measurer.measure_numbers(rows, result, together=blockwise)
             if fits.curves:
                 self._describe_curves(fits, datasets, rows)
-            for measurer in measurers:
-                measurer.measure(rows, result)
+                for measurer in measurers:
+                    measurer.measure_curves(rows, result)
 
         self.record_draws(fits, datasets)
         may_be_curves = any(part.kind in ("curve", "unknown") for part in fits.quantity.parts)
-        Caller(self.estimator, datasets, fits, self.capture).run(
-            after_fit if measurers or may_be_curves else None, deadline
-        )
+        with sharing(StepScope(self.cell.key, datasets.shared, self.capture)) as scope:
+            Caller(self.estimator, datasets, fits, self.capture, scope).run(
+                after_fit if live or may_be_curves else None, deadline
+            )
+            for measurer in measurers:
+                if not measurer.takes_result:
+                    measurer.measure_numbers(slice(0, len(fits.replications)), None, together=blockwise)
+        fits.borrowed_seconds = scope.borrowed_seconds
         return fits, [measurer.finish() for measurer in measurers]
 
     def measure_stored(self, fits: Fits, datasets: Callable[[], Datasets]) -> list[Batch]:
         """Raises `NotStored` if a metric needs more than the stored numbers and the data."""
-        count = len(fits.replications)
-        batches, scope = [], StepScope(self.cell.key, {}, self.capture)
-        for metric in self.metrics:
-            measurer = Measurer(metric, self.cell, fits, datasets, self.capture)
-            failed = fits.failed().all(axis=1)
-            together = self.estimator.blockwise and metric.blockwise
-            with sharing(scope):
-                for rows in [slice(0, count)] if together else np.flatnonzero(~failed).tolist():
-                    self.capture.position[0] = fits.replications[0 if isinstance(rows, slice) else rows]
-                    measurer.measure(rows, stored_result(fits, rows) if "result" in metric.inputs else None)
-            batches.append(measurer.finish())
-        return batches
+        if CURVE in fits.forms and any(metric.takes_estimate for metric in self.metrics):
+            raise NotStored
+        measurers = [Measurer(metric, self.cell, fits, datasets, self.capture) for metric in self.metrics]
+        everything, blockwise = slice(0, len(fits.replications)), self.estimator.blockwise
+        with sharing(StepScope(self.cell.key, {}, self.capture)):
+            for measurer in measurers:
+                if not measurer.takes_result:
+                    measurer.measure_numbers(everything, None, together=blockwise)
+                elif blockwise and measurer.metric.blockwise:
+                    measurer.measure_numbers(everything, stored_result(fits, everything), together=True)
+                else:
+                    for row in np.flatnonzero(~fits.failed().all(axis=1)).tolist():
+                        measurer.measure_numbers(row, stored_result(fits, row), together=False)
+        return [measurer.finish() for measurer in measurers]
 
     def record_draws(self, fits: Fits, datasets: Datasets) -> None:
         """Note which data the fits belong to, and their truth if it varies."""
@@ -74,11 +88,13 @@ class Evaluator:
         if datasets.truths is None:
             return
         column = fits.column("truth")
-        for row, truths in enumerate(datasets.truths):
-            for part, truth in zip(fits.quantity.parts, truths, strict=True):
-                if truth is not None and part.kind != "curve":
-                    column[row, part.span] = truth
-                elif truth is not None and self.estimand is not None:
+        rows = [row for row, each in enumerate(datasets.replications) if each not in datasets.errors]
+        for position, part in enumerate(fits.quantity.parts):
+            truths = [datasets.truths[row][position] for row in rows]
+            if part.kind in ("number", "vector") and rows:
+                column[rows, part.span] = np.reshape(truths, (len(rows), -1))
+            elif part.kind == "curve" and self.estimand is not None:
+                for row, truth in zip(rows, truths, strict=True):
                     with contextlib.suppress(Exception):  # it then has no true value
                         column[row, part.start] = true_value(
                             self.estimand, self.cell, part, truth, self.capture

@@ -1,8 +1,9 @@
 """Measuring fits. A metric that fails costs only its own value, on the rows where it does."""
 
 import contextlib
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,7 @@ from simstudy.draw.containers import stack, take
 from simstudy.draw.datasets import Datasets
 from simstudy.draw.global_rngs import seed
 from simstudy.estimate.batch import Batch, Fits, Rows
-from simstudy.estimate.returns import CURVE
-from simstudy.measure.stored import NotStored
-from simstudy.measure.truths import apply_metric, as_block, true_value
+from simstudy.measure.truths import as_block, checked_values, metric_caller, true_value
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
 from simstudy.plan.quantities import Quantity
@@ -32,32 +31,44 @@ class Measurer:
         self, metric: Method, cell: Cell, fits: Fits, datasets: Callable[[], Datasets], capture: Capture
     ) -> None:
         """`datasets` is called only if the metric needs them."""
-        self.metric = metric
+        self.metric, self.takes_result = metric, "result" in metric.inputs
         self._cell, self._fits, self._datasets, self._capture = cell, fits, datasets, capture
+        self._call = metric_caller(metric)
         self._parts = fits.quantity.parts if metric.takes_estimate else (fits.quantity,)
         self._generators = capture.rngs.of(metric.function)
         self._drawn = [name for name in metric.inputs if name == "data" or name in metric.hidden_inputs]
         self.batch = Batch(fits.replications, [part.name for part in self._parts])
         self._values = self.batch.column("value")
 
-    def measure(self, rows: Rows, result: Any) -> None:
-        """Measure the result of one call, which `fits` holds by now."""
+    def measure_curves(self, rows: Rows, result: Any) -> None:
+        """Measure the curves of the latest call."""
+        for position, part in enumerate(self._parts if self.metric.takes_estimate else ()):
+            if (curves := self._fits.curves.get(part.start)) is None:
+                continue
+            if isinstance(rows, int):
+                self._measure_rows(position, [rows], [curves], [result])
+            else:
+                self._measure_block(position, rows, curves, result)
+
+    def measure_numbers(self, rows: Rows, result: Any, *, together: bool) -> None:
+        """Measure the estimates on these rows, or the whole fits. `result` is that of all of them.
+
+        With `together`, the rows are those of a block-wise call, and a block-wise metric gets them in one.
+        """
         for position, part in enumerate(self._parts):
+            estimates = self._estimates(part)
+            if estimates is None:
+                continue
             if isinstance(rows, slice):
-                self._measure_block(rows, position, part, result)
-            elif not self._has_failed(rows, part) and (estimate := self._estimate(rows, part)) is not None:
-                self._measure_row(rows, position, estimate, result)
+                self._measure_block(position, rows, estimates[rows], result, together=together)
+            elif not self.metric.takes_estimate or not np.isnan(estimates[rows]).all():
+                self._measure_rows(position, [rows], [part.as_given(estimates[rows])], [result])
 
     def finish(self) -> Batch:
         """Keep only the values of fits that succeeded, and give a reason for each that is missing."""
-        fits, batch = self._fits, self.batch
-        batch.keep_first(len(fits.replications))
-        values = batch.columns["value"]
-        failed: Any = fits.failed()
-        if self.metric.takes_estimate:
-            failed = np.logical_or.reduceat(failed, [part.start for part in self._parts], axis=1)
-        else:
-            failed = failed.all(axis=1, keepdims=True)
+        batch = self.batch
+        batch.keep_first(len(self._fits.replications))
+        values, failed = batch.columns["value"], self._failed()
         if not np.isfinite(values).all():
             batch.note("error", np.isinf(values), "returned NaN or infinity")
             self._note_missing_estimates(failed)
@@ -66,120 +77,117 @@ class Measurer:
             batch.columns["error"][failed] = None
             if not batch.failed().any():
                 del batch.columns["error"]
-        if "truth" in batch.columns and not (np.abs(batch.columns["truth"]) > ZERO).any():
-            del batch.columns["truth"]  # it is a loss
+        self._record_true_values()
         return batch
+
+    def _failed(self) -> Any:
+        """By row and part. A vector fails with any element, and the whole fit with all its estimands."""
+        failed = self._fits.failed()
+        if not self.metric.takes_estimate:
+            return failed.all(axis=1, keepdims=True)
+        return np.logical_or.reduceat(failed, [part.start for part in self._parts], axis=1)
+
+    def _estimates(self, part: Quantity) -> np.ndarray | None:
+        """By row; zeros for a metric that takes none."""
+        if not self.metric.takes_estimate:
+            return np.zeros(len(self._values))
+        if part.kind == "curve" or "estimate" not in self._fits.columns:
+            return None
+        return self._fits.columns["estimate"][:, part.span if part.kind == "vector" else part.start]
 
     def _note_missing_estimates(self, failed: np.ndarray) -> None:
         """An estimand that an estimator skips has no field at all, and needs no message."""
-        fields = [np.isnan(self._fits.columns[name]) for name in FIELDS[1:] if name in self._fits.columns]
-        for position, part in enumerate(self._parts if self.metric.takes_estimate and fields else ()):
-            has_field = ~np.all(fields, axis=0)[:, part.span].all(axis=1)
-            estimates = self._fits.columns.get("estimate")
-            lacking = (
-                has_field if estimates is None else has_field & np.isnan(estimates[:, part.span]).all(axis=1)
-            )
-            if (lacking := lacking & ~failed[:, position]).any():
-                self.batch.note("error", (lacking, position), NO_ESTIMATE)
+        columns = self._fits.columns
+        given = [~np.isnan(columns[name]) for name in FIELDS if name in columns and name != "estimate"]
+        if not (given and self.metric.takes_estimate):
+            return
+        has_field = np.any(given, axis=0)
+        for position, part in enumerate(self._parts):
+            lacking = has_field[:, part.span].any(axis=1) & ~failed[:, position]
+            if "estimate" in columns:
+                lacking &= np.isnan(columns["estimate"][:, part.span]).all(axis=1)
+            self.batch.note("error", (lacking, position), NO_ESTIMATE)
 
-    def _has_failed(self, row: int, part: Quantity) -> bool:
-        errors = self._fits.columns.get("error")
-        return errors is not None and (any if self.metric.takes_estimate else all)(errors[row, part.span])
-
-    def _estimate(self, rows: Rows, part: Quantity) -> Any:
-        """What the metric applies to, or None if there is nothing."""
-        fits = self._fits
-        if not self.metric.takes_estimate:
-            return part
-        if part.start in fits.curves:
-            return fits.curves[part.start]
-        if CURVE in fits.forms and fits.restored and part.kind in ("curve", "unknown"):
-            raise NotStored
-        if part.kind == "curve" or "estimate" not in fits.columns:
-            return None
-        if part.kind != "vector" and isinstance(rows, int):
-            estimate = fits.columns["estimate"][rows, part.start]
-            return None if estimate != estimate else estimate
-        estimates = fits.columns["estimate"][rows, part.span if part.kind == "vector" else part.start]
-        if np.isnan(estimates).all():
-            return None
-        return part.as_given(estimates) if isinstance(rows, int) else estimates.copy()
-
-    def _measure_row(self, row: int, position: int, estimate: Any, result: Any) -> None:
-        metric, capture, replication = self.metric, self._capture, self._fits.replications[row]
-        rows, capture.position[0] = slice(row, row + 1) if metric.blockwise else row, replication
-        try:
-            truth = self._truth(rows, self._parts[position]) if metric.takes_truth else None
-            if metric.blockwise:
-                result = stack([result]) if "result" in metric.inputs else None
-                estimate = as_block(estimate) if metric.takes_estimate else None
-                value = apply_metric(metric, estimate, truth, self._named(rows, result), (1,))[0]
-            else:
-                value = apply_metric(metric, estimate, truth, self._named(rows, result), ())
-            # An infinity marks the value as measured but undefined, until `finish`.
-            self._values[row, position] = value if value == value else math.inf
-        except FAILURES as error:
-            self.batch.column("error")[row, position] = capture.reason(error, replication)
-        if capture.warnings:
-            self.batch.column("warning")[row, position] = capture.take_warnings()
-        self._record_true_value(row, position)
-
-    def _measure_block(self, rows: slice, position: int, part: Quantity, result: Any) -> None:
+    def _measure_block(
+        self, position: int, rows: slice, estimates: Any, result: Any, *, together: bool = True
+    ) -> None:
         """One call for a block-wise metric, unless a row fails or warns; else one a row."""
-        if (estimates := self._estimate(rows, part)) is None:
-            return
-        usable = np.arange(rows.start, rows.stop)
+        part, is_curve = self._parts[position], not isinstance(estimates, np.ndarray)
+        usable: Any = np.ones(rows.stop - rows.start, bool)
         if "error" in self._fits.columns:
-            failed = self._fits.failed()[rows, part.span]
-            usable = usable[~(failed.any(axis=1) if self.metric.takes_estimate else failed.all(axis=1))]
-        together = (
-            self.metric.blockwise
-            and len(usable) > 1
-            and not (self._fits.truth_varies and part.kind == "curve")
-        )
-        if together and self._measure_together(rows, usable, position, estimates, result):
+            failed = self._fits.columns["error"][rows, part.span].astype(bool)
+            usable = ~(failed.any(axis=1) if self.metric.takes_estimate else failed.all(axis=1))
+        if not is_curve:
+            usable &= ~np.isnan(estimates).reshape(len(usable), -1).all(axis=1)
+        kept = np.flatnonzero(usable)
+        # True curves cannot be stacked.
+        together &= self.metric.blockwise and len(kept) > 1 and not (is_curve and self._fits.truth_varies)
+        if together and self._measure_together(position, rows, kept, estimates, result):
             return
-        for row in usable.tolist():
-            offset = row - rows.start
-            estimate = estimates[offset] if part.start in self._fits.curves else self._estimate(row, part)
-            self._measure_row(
-                row, position, estimate, take(result, offset) if "result" in self.metric.inputs else None
-            )
+        each = (estimates[row] for row in kept.tolist()) if is_curve else estimates[kept]
+        results = (
+            (take(result, row) for row in kept.tolist()) if self.takes_result else itertools.repeat(None)
+        )
+        as_given = map(part.as_given, each) if part.kind == "vector" and self.metric.takes_estimate else each
+        self._measure_rows(position, (kept + rows.start).tolist(), as_given, results)
+
+    def _measure_rows(
+        self, position: int, rows: Sequence[int], estimates: Iterable[Any], results: Iterable[Any]
+    ) -> None:
+        metric, capture, call, part = self.metric, self._capture, self._call, self._parts[position]
+        values, first, named = self._values[:, position], self._fits.replications.start, {}
+        is_plain = not (metric.inputs or metric.blockwise or self._generators)
+        # A truth that is fixed and cannot be altered is looked up once.
+        is_constant = not self._fits.truth_varies and part.kind not in ("vector", "dict")
+        truth = self._truth(0, part) if is_constant else None
+        for row, estimate, result in zip(rows, estimates, results, strict=False):
+            capture.position[0] = first + row
+            try:
+                own = slice(row, row + 1) if metric.blockwise else row
+                if not is_constant and metric.takes_truth:
+                    truth = self._truth(own, part)
+                if not is_plain:
+                    named = self._named(
+                        own, stack([result]) if metric.blockwise and self.takes_result else result
+                    )
+                value = call(as_block(estimate) if metric.blockwise else estimate, truth, **named)
+                if metric.blockwise or not isinstance(value, float):
+                    value = checked_values(value, (1,) if metric.blockwise else ()).item()
+                # An infinity marks the value as measured but undefined, until `finish`.
+                values[row] = value if value == value else math.inf
+            except FAILURES as error:
+                self.batch.column("error")[row, position] = capture.reason(error, first + row)
+            if capture.warnings:
+                self.batch.column("warning")[row, position] = capture.take_warnings()
 
     def _measure_together(
-        self, rows: slice, usable: np.ndarray, position: int, estimates: Any, result: Any
+        self, position: int, rows: slice, kept: np.ndarray, estimates: Any, result: Any
     ) -> bool:
         try:
-            part = self._parts[position]
-            truth = self._truth(rows, part) if self.metric.takes_truth else None
+            truth = self._truth(rows, self._parts[position]) if self.metric.takes_truth else None
             named = self._named(rows, result)
-            if len(usable) < rows.stop - rows.start:
-                kept = usable - rows.start
-                estimates = estimates[kept] if self.metric.takes_estimate else None
+            if len(kept) < rows.stop - rows.start or isinstance(estimates, np.ndarray):
+                estimates = estimates[kept]
                 truth = take(truth, kept) if self._fits.truth_varies else truth
                 named = {
                     name: each if name == "scenario" else take(each, kept) for name, each in named.items()
                 }
-            values = apply_metric(self.metric, estimates, truth, named, usable.shape)
+            values = checked_values(self._call(estimates, truth, **named), kept.shape)
         except FAILURES as error:
             self._capture.reason(error)
             values = None
         if values is None or self._capture.warnings:
             self._capture.warnings.clear()
             return False
-        self._values[usable, position] = np.where(np.isnan(values), np.inf, values)
-        for row in usable.tolist() if self._fits.truth_varies else ():
-            self._record_true_value(row, position)
+        self._values[kept + rows.start, position] = np.where(np.isnan(values), np.inf, values)
         return True
 
     def _named(self, rows: Rows, result: Any) -> dict[str, Any]:
         """The metric's other inputs. It is about to be called, so its generators are seeded too."""
         if self._generators:
-            first = self._fits.replications[rows if isinstance(rows, int) else rows.start]
             # Not by name, since metrics with one fingerprint share their stored values.
-            seed(self._generators, f"{self._cell.key} metric {first}")
-        if not self.metric.inputs:
-            return {}
+            first = self._fits.replications[rows if isinstance(rows, int) else rows.start]
+            seed(self._generators, f"{self._cell.key} metric", first)
         named = {"scenario": self._cell.scenario, "result": result}
         named |= {
             name: self._datasets().copy(name, rows)
@@ -195,16 +203,21 @@ class Measurer:
         if not self._fits.truth_varies:
             return part.as_given(self._cell.truth[self._cell.quantity.position(part)])
         if part.kind in ("curve", "unknown"):
-            # Curves cannot be stacked, so they are measured a row at a time.
             return self._datasets().truth(rows if isinstance(rows, int) else rows.start, part)
         truths = self._fits.columns["truth"][rows, part.span if part.kind == "vector" else part.start]
         return part.as_given(truths) if isinstance(rows, int) else truths.copy()
 
-    def _record_true_value(self, row: int, position: int) -> None:
-        metric, part = self.metric, self._parts[position]
-        if self._fits.truth_varies and metric.has_true_value and not metric.better and part.kind != "unknown":
+    def _record_true_values(self) -> None:
+        """Where the truth varies, so may the metric's own. A loss has none but 0, which is not kept."""
+        metric, values = self.metric, self.batch.columns["value"]
+        if not self._fits.truth_varies or not metric.has_true_value or metric.better:
+            return
+        truths = np.full(values.shape, np.nan)
+        for row, position in np.argwhere(~np.isnan(values)).tolist():
+            part = self._parts[position]
             with contextlib.suppress(Exception):  # it then has none
-                truth = self._truth(row, part)
-                self.batch.column("truth")[row, position] = true_value(
-                    metric, self._cell, part, truth, self._capture
+                truths[row, position] = true_value(
+                    metric, self._cell, part, self._truth(row, part), self._capture
                 )
+        if (np.abs(truths) > ZERO).any():
+            self.batch.columns["truth"] = truths

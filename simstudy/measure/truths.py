@@ -1,6 +1,7 @@
 """The true value of a metric: what it gives for the truth itself."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,17 +18,24 @@ from simstudy.plan.quantities import Quantity
 TrueValues = dict[str | None, dict[str, float]]
 
 
-def apply_metric(
-    metric: Method, estimate: Any, truth: Any, named: dict[str, Any], shape: tuple[int, ...]
-) -> Any:
-    """Call a metric, and check that it gives numbers of this shape."""
-    for name, value in (("estimate", estimate), ("truth", truth)):
-        if name in metric.inputs:
-            named = named | {name: value}
-    value = metric.function(*(estimate, truth)[: metric.positional], **named)
-    if isinstance(value, float) and not shape:
-        return value
-    array = np.asarray(value)
+def metric_caller(metric: Method) -> Callable[..., Any]:
+    """The metric as a function of (estimate, truth, **other inputs), whichever of them it takes, and how."""
+    if metric.positional == 2:
+        return metric.function
+    by_name = [
+        (name, position) for position, name in enumerate(("estimate", "truth")) if name in metric.inputs
+    ]
+
+    def call(*pair: Any, **named: Any) -> Any:
+        return metric.function(
+            *pair[: metric.positional], **named, **{name: pair[at] for name, at in by_name}
+        )
+
+    return call
+
+
+def checked_values(values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(values)
     if array.shape != shape or array.dtype.kind not in "fiub":
         raise TypeError(f"a metric must return one number{' a row' if shape else ''}")
     return array
@@ -40,14 +48,12 @@ def as_block(estimate: Any) -> Any:
 
 def true_value(metric: Method, cell: Cell, part: Quantity, truth: Any, capture: Capture) -> float:
     """`metric(truth, truth)`, or NaN if that is not a number."""
-    seed(capture.rngs.of(metric.function), "truth")
+    seed(capture.rngs.of(metric.function), "truth", 0)
     named = {"scenario": cell.scenario} if "scenario" in metric.inputs else {}
     estimate, truth = part.as_given(truth), part.as_given(truth)
     try:
-        if metric.blockwise:
-            value = float(apply_metric(metric, as_block(estimate), truth, named, (1,))[0])
-        else:
-            value = float(apply_metric(metric, estimate, truth, named, ()))
+        given = metric_caller(metric)(as_block(estimate) if metric.blockwise else estimate, truth, **named)
+        value = float(checked_values(given, (1,) if metric.blockwise else ()).item())
     finally:
         capture.warnings.clear()
     return value if math.isfinite(value) else math.nan

@@ -93,6 +93,7 @@ class Quantity:
 NUMBER = Quantity("number")
 
 
+@functools.cache
 def curve_module(path: str) -> Any:
     """The module that the study's `curves` key names. docs/architecture.md lists what it offers."""
     return importlib.import_module(path)
@@ -109,6 +110,8 @@ def read_grid(grid: Any) -> tuple[float, ...] | None:
 
 def read_truth(truth: Any, grid: tuple[float, ...] | None, curves: str) -> tuple[Quantity, tuple[Any, ...]]:
     """The truth's form, and the value of each of its parts. Raises ValueError if it is no truth."""
+    if isinstance(truth, float) and math.isfinite(truth):
+        return NUMBER, (float(truth),)
     if not isinstance(truth, Mapping) or not truth:
         part, value = _read_part(None if isinstance(truth, Mapping) else truth, grid, curves)
         return part, (value,)
@@ -136,8 +139,6 @@ def on_grid(function: Callable[[Any], Any], grid: tuple[float, ...]) -> np.ndarr
 
 
 def _read_part(truth: Any, grid: tuple[float, ...] | None, curves: str) -> tuple[Quantity, Any]:
-    if isinstance(truth, float) and math.isfinite(truth):
-        return NUMBER, float(truth)
     if truth is None:
         return Quantity(), None
     if callable(truth) and grid is None:

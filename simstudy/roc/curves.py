@@ -34,8 +34,11 @@ class UsersCurve(FunctionCurve):
     """A user's function with a curve's methods added. Its own attributes and domain still work."""
 
     def __call__(self, t: Any) -> Any:
-        within = np.all((np.asarray(t) >= 0) & (np.asarray(t) <= 1))
-        return super().__call__(t) if within else self.function(t)
+        if self.is_block:
+            return super().__call__(t)
+        rates = np.asarray(t, float)
+        heights = self.heights(rates.ravel()).reshape(rates.shape)
+        return heights if rates.ndim else float(heights)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "function":
@@ -102,7 +105,7 @@ def vertex_keys(result: Mapping[str, Any]) -> list[str]:
 
 
 def single_curve(result: Any) -> Curve:
-    if isinstance(result, Mapping):
+    if type(result) is dict:
         curve: Curve = _polyline(result)
     elif isinstance(result, Curve):
         curve = result

@@ -174,7 +174,7 @@ def restore_fits(segment: Segment, table: pa.Table, replications: range, cell: C
     fits = Fits(
         replications, cell.quantity if segment.quantity is None else Quantity.from_json(segment.quantity)
     )
-    fits.forms, fits.restored = set(segment.forms), True
+    fits.forms = set(segment.forms)
     rows = table.slice(
         (replications.start - segment.start) * segment.width, len(replications) * segment.width
     )

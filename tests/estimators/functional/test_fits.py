@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -110,3 +112,11 @@ def test_the_least_norm_meets_its_dual_bound_where_atoms_coincide(m, n, mu, sigm
         assert np.linalg.norm(residual) == pytest.approx(radius)
         bound = (target @ residual - radius**2) / np.abs(residual @ atoms).max()
         assert np.abs(xi[:count]).sum() == pytest.approx(bound, rel=1e-7)
+
+
+def test_threads_get_their_own_results():
+    def both(seed):
+        return fe(*sample(seed))(RATES), sfe(*sample(seed))(RATES)
+
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(both, range(24))), [both(seed) for seed in range(24)])

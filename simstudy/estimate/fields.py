@@ -1,0 +1,71 @@
+"""Writing the numbers of one returned field, such as `se`, and failing those that no result can have."""
+
+from typing import Any
+
+import numpy as np
+
+from simstudy.config.study import BAND_FIELDS, FIELDS
+from simstudy.draw.capture import Unusable
+from simstudy.estimate.batch import Fits, Rows
+from simstudy.plan.quantities import Quantity
+
+NUMBERS = {float, np.float64, int, np.int64}
+TUPLE = "returned a tuple, which is ambiguous; return a dict, with keys such as estimate and se"
+
+
+class FieldWriter:
+    """One field of one number or vector."""
+
+    def __init__(self, fits: Fits, quantity: Quantity, field: str) -> None:
+        self._fits, self._quantity, self._field = fits, quantity, field
+        self.values = fits.column(field)[:, quantity.span if quantity.kind == "vector" else quantity.start]
+        self.given = np.zeros(len(self.values), bool)
+
+    def write(self, rows: Rows, values: Any) -> None:
+        self.values[rows] = values
+        self.given[rows] = True
+
+    def fail_nans(self) -> None:
+        count = len(self._fits.replications)
+        missing = np.isnan(self.values[:count]).reshape(count, -1) & self.given[:count, None]
+        if missing.any():
+            rows, positions = np.nonzero(missing)
+            self._fits.note(
+                "error", (rows, positions + self._quantity.start), f"returned NaN as its {self._field}"
+            )
+
+
+def as_numbers(rows: Rows, quantity: Quantity, field: str, value: Any) -> np.ndarray:
+    """Raises unless the value is numbers of the quantity's shape, with a leading axis in a block."""
+    if isinstance(value, tuple):
+        raise Unusable(TUPLE)
+    array = np.asarray(value.filled(np.nan) if isinstance(value, np.ma.MaskedArray) else value)
+    if array.dtype.kind not in "fiub":
+        raise Unusable(f"returned a {type(value).__name__} as its {field}, not a number")
+    shape = (len(quantity.labels),) if quantity.kind == "vector" else ()
+    if array.shape != (shape if isinstance(rows, int) else (rows.stop - rows.start, *shape)):
+        wanted = f"{shape[0]} numbers" if shape else "one number"
+        each = "" if isinstance(rows, int) else " a row"
+        hint = "; a vector needs a truth that is one" if array.ndim and not shape and not each else ""
+        raise Unusable(f"returned the wrong shape for its {field}: {array.shape}, not {wanted}{each}{hint}")
+    return array
+
+
+def fail_impossible_values(fits: Fits) -> None:
+    """A failed row then keeps only its extras."""
+    columns = fits.columns
+    faults = {
+        f"an infinite {name}": np.isinf(columns[name]) for name in ("estimate", "se") if name in columns
+    }
+    if "se" in columns:
+        faults["a negative se"] = columns["se"] < 0
+    if "df" in columns:
+        faults["a df that is not positive"] = columns["df"] <= 0
+    if "p_value" in columns:
+        faults["a p_value outside [0, 1]"] = (columns["p_value"] < 0) | (columns["p_value"] > 1)
+    if "lower" in columns and "upper" in columns:
+        faults["an upper limit below its lower one"] = columns["upper"] < columns["lower"]
+    for fault, where in faults.items():
+        if where.any():
+            fits.note("error", where, f"returned {fault}")
+    fits.clear_failed(FIELDS + BAND_FIELDS)
