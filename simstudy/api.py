@@ -3,7 +3,7 @@
 import re
 import reprlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +14,117 @@ if TYPE_CHECKING:
     from simstudy.summarise.results import Results
 
 
+class _Unset:
+    """The default of a setting, which leaves it to the study. None would clear it."""
+
+    def __repr__(self) -> str:
+        return "<the study's>"
+
+
+UNSET: Any = _Unset()
+
+
 def run(
-    study: str | Path | Mapping[str, Any] | None = None, /, *, quiet: bool = False, **settings: Any
+    study: str | Path | Mapping[str, Any] | None = None,
+    /,
+    *,
+    name: str = UNSET,
+    output: str | Path | None = UNSET,
+    scenario: Any = UNSET,
+    sizes: Any = UNSET,
+    design: Any = UNSET,
+    exclude: str | Sequence[str] | None = UNSET,
+    estimators: Any = UNSET,
+    metrics: Any = UNSET,
+    measures: Any = UNSET,
+    claims: Any = UNSET,
+    replications: int = UNSET,
+    seed: int = UNSET,
+    precision: float | Mapping[str, float] | None = UNSET,
+    max_replications: int = UNSET,
+    level: float = UNSET,
+    alpha: float | Sequence[float] | None = UNSET,
+    null_value: float | Mapping[str, float] = UNSET,
+    null_when: Mapping[str, Any] | None = UNSET,
+    reference: str | None = UNSET,
+    jobs: int | None = UNSET,
+    backend: str | Mapping[str, str] = UNSET,
+    timeout: float | None = UNSET,
+    shard: str | None = UNSET,
+    reuse: str | Sequence[str] | None = UNSET,
+    report: bool = UNSET,
+    labels: Mapping[str, str] | None = UNSET,
+    aims: str | None = UNSET,
+    quiet: bool = False,
+    **overrides: Any,
 ) -> "Results":
     """Run a study, computing only what its folder lacks, and return its results.
 
-    `study` is a built-in study's name, a YAML file, or a dict of the same keys. `settings` override its keys,
-    and may hold functions and dataclasses. With no `study`, they describe a whole one if they name a
-    scenario, and otherwise change the paper's.
+    Parameters
+    ----------
+    study : str, path or mapping, optional
+        A built-in study's name, a YAML file, or a mapping of the keys below, which override its own. With no
+        `study`, they describe a whole one if they name a scenario, and otherwise change the paper's.
+    name, output : str or path
+        The results folder is `output`, or else results/NAME.
+    scenario : class, instance, name, mapping, or a list of them
+        What draws the data. A list as a parameter's value is a sweep.
+    sizes : int, list or mapping
+        The sample sizes, which are crossed with the scenario's parameters.
+    design : list of mappings, path or DataFrame
+        Rows of parameters and sizes, for a design that is not a full cross.
+    exclude : str or list of str
+        pandas queries for the cells to leave out.
+    estimators, metrics, measures : list of functions, names or mappings
+        What is applied to each data set, to each estimate, and to each cell's rows.
+    claims : list of mappings
+        Statements about the results, each of which gets a verdict.
+    replications, seed : int
+        The number of data sets in each cell, and the seed of them all.
+    precision, max_replications : float or mapping, and int
+        The Monte Carlo SE that each cell runs to, and the most replications that it may take.
+    level, alpha : float, and list of float
+        The confidence level of intervals, and further levels of tests.
+    null_value, null_when : float or mapping, and mapping
+        The value that an interval's test is against, and the cells in which the null holds.
+    reference : str
+        The estimator that relative precision is measured against.
+    jobs, backend : int, and str or mapping
+        The number of worker processes, and whether joblib or Dask runs them.
+    timeout : float
+        The seconds after which a fit counts as a failure.
+    shard : str
+        This job's part of a job array, such as "3/50".
+    reuse : str or list of str
+        Scenarios, estimators or metrics whose stored rows stay in use though their code has changed.
+    report : bool
+        Whether to write the figures and report.html.
+    labels, aims : mapping, and str
+        Names to print, and what the report gives as the study's aims.
+    quiet : bool
+        Whether to hide the progress bar and the tally of failures.
+    **overrides
+        Keys with dots, as on the command line: ``**{"scenario.mu": [1, 2]}``.
 
-    Raises `RunError`, once all else is saved, if an estimator failed on every replication.
+    Returns
+    -------
+    Results
+        The rows and their summaries.
+
+    Raises
+    ------
+    SimstudyError
+        For a mistake in the study, before any work; or, once all else is saved, if an estimator failed on
+        every replication.
+
+    Examples
+    --------
+    >>> results = simstudy.run("paper", sizes=[20, 50], estimators=["EE1", "EE2"], output="out")
+    >>> results.compare("EE2", "EE1")
     """
+    given = {key: value for key, value in locals().items() if key not in ("study", "quiet", "overrides")}
+    settings = {key: value for key, value in given.items() if value is not UNSET} | overrides
+
     from simstudy.config.build import build_study
     from simstudy.config.composition import plain
     from simstudy.config.draft import names_no_target
@@ -64,10 +164,29 @@ def replay(
     replication: int,
     code: Iterable[Any] = (),
 ) -> "Replay":
-    """Compute one stored row again, and return its data with its result or exception.
+    """Compute one stored row again, with its data and its result or exception.
 
-    `cell` has enough of the cell's columns to tell it from the others. Functions and classes from a script
-    or notebook are looked up there by name; pass in `code` any that are not.
+    Parameters
+    ----------
+    folder : str or path
+        A results folder. Unlike opening it, a replay imports the study's code.
+    cell : mapping, optional
+        Enough of the cell's columns to tell it from the others.
+    estimator : str
+        Its name in the results.
+    replication : int
+        Counted from 0.
+    code : iterable, optional
+        Functions and classes that cannot be imported. Those of a script or notebook are found there by name.
+
+    Returns
+    -------
+    Replay
+        With the attributes `data`, `values`, `error`, `warning`, `exception` and `code_changed`.
+
+    Examples
+    --------
+    >>> simstudy.replay("results/paper", {"mu": 2, "n": 15}, estimator="WRE", replication=7).error
     """
     import __main__
     from simstudy.runner.replay import replay_row

@@ -10,11 +10,13 @@ from importlib import metadata
 # One thread a process, for us and for the peers. It must be set before NumPy loads.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-from scripts.benchmark import commands, methods, studies
+from scripts.benchmark import commands, functions, methods, release, studies
 from scripts.benchmark.timing import print_table
 
 SECTIONS = {
     "studies": studies.against_peers,
+    "functions": functions.against_bare_loops,
+    "release": release.against_first_release,
     "cores": studies.on_two_cores,
     "rivals": methods.against_scipy,
     "files": methods.on_large_data,

@@ -13,9 +13,19 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from scripts.benchmark.studies import USERS_MODULE, USERS_STUDY
 from scripts.benchmark.timing import SIMSTUDY, Row, figure, fresh_run, simstudy, timed
 
+USERS_MODULE = """
+class Normal:
+    truth = 0.0
+
+    def draw(self, rng, n):
+        return rng.normal(0, 1, n)
+
+def mean(x):
+    return x.mean()
+"""
+USERS_STUDY = ("scenario=mine.Normal", "estimators=mine.mean", "sizes=30")
 TINY_CELLS = (
     "scenario.mu=range(0,2,0.001)",
     "sizes=10",

@@ -29,18 +29,28 @@ def _levy_from(mu: float) -> Callable[[np.ndarray], float]:
     return levy
 
 
-def lean_numpy(mu: float, n: int) -> Distances:
-    """EE1 and EE2, with all that does not depend on the data taken out of the loop."""
-    levy = _levy_from(mu)
-    quantiles = np.ceil(n * (1 - GRID) - 1e-9).astype(int) - 1
+def lean_numpy(replications: int) -> np.ndarray:
+    """The fastest loop that we could write for EE1 and EE2: distances by cell, replication and estimator.
 
-    def distances(x: np.ndarray, y: np.ndarray) -> list[float]:
-        normal = special.ndtr((y.mean() - x.mean() + x.std(ddof=1) * PROBITS) / y.std(ddof=1))
-        step = 1 - np.searchsorted(np.sort(y), np.sort(x)[quantiles], "right") / n
-        step[-1] = 1
-        return [levy(normal), levy(step)]
-
-    return distances
+    It measures EE2 at its own vertices, so those distances are a few per cent above the grid's.
+    """
+    t, rng = np.r_[0, GRID], np.random.default_rng(1)
+    z, distances = special.ndtri(t), np.empty((len(CELLS), replications, 2))
+    for out, (mu, n) in zip(distances, CELLS, strict=True):
+        truth = special.ndtr(mu + z)
+        u, v = (t + truth)[1:], (truth - t)[1:]
+        step_u, step_v, moves = np.arange(2 * n + 1) / n, np.zeros(2 * n + 1), np.repeat([-1 / n, 1 / n], n)
+        for row in range(replications):
+            scores = rng.standard_normal(2 * n)
+            x, y = scores[:n], scores[n:]
+            y += mu
+            moves[scores.argsort()[::-1]].cumsum(out=step_v[1:])
+            mean_x, mean_y = x.sum() / n, y.sum() / n
+            x, y = x - mean_x, y - mean_y
+            normal = special.ndtr((mean_y - mean_x + (x @ x / (n - 1)) ** 0.5 * z) / (y @ y / (n - 1)) ** 0.5)
+            gaps = np.interp(u, t + normal, normal - t) - v, np.interp(u, step_u, step_v) - v
+            out[row] = np.abs(gaps[0]).max(), np.abs(gaps[1]).max()
+    return distances / ROOT_TWO
 
 
 def scikit_learn(mu: float, n: int) -> Distances:
@@ -76,8 +86,3 @@ def draw_and_sort(replications: int) -> None:
         for _ in range(replications // 250):
             rng.normal(0, 1, (250, n)).sort()
             rng.normal(mu, 1, (250, n)).sort()
-
-
-def bare_means(replications: int) -> list[float]:
-    rng = np.random.default_rng(1)
-    return [rng.normal(0, 1, 30).mean() for _ in range(replications)]

@@ -15,17 +15,6 @@ from scripts.benchmark.timing import Row, cores, figure, fresh_run, seconds_an_a
 
 CELLS = len(peers.CELLS)
 MOST_STANDARD_ERRORS = 5
-USERS_MODULE = """
-class Normal:
-    truth = 0.0
-
-    def draw(self, rng, n):
-        return rng.normal(0, 1, n)
-
-def mean(x):
-    return x.mean()
-"""
-USERS_STUDY = ("scenario=mine.Normal", "estimators=mine.mean", "sizes=30")
 
 
 def against_peers() -> Iterator[Row]:
@@ -33,7 +22,9 @@ def against_peers() -> Iterator[Row]:
     with cores(1):
         work = "EE1 and EE2"
         ours = seconds_an_added_replication(1000, 61_000, "estimators=EE1,EE2", "jobs=1") / CELLS
-        yield _beside_loop(work, "a lean NumPy loop", ours, peers.lean_numpy, 2000)
+        seconds, distances = timed(lambda: peers.lean_numpy(2000))
+        agreement = _agreement(distances[..., 0].mean(axis=1), 2000, ["EE1"])
+        yield _row(work, "a lean NumPy loop", ours, seconds / 2000 / CELLS, f"{agreement}, for EE1")
         yield _beside_loop(work, "scikit-learn and scipy.stats", ours, peers.scikit_learn, 100)
         yield _beside_simdesign(work, ours)
         limit, _ = timed(lambda: peers.draw_and_sort(10_000))
@@ -41,12 +32,6 @@ def against_peers() -> Iterator[Row]:
 
         ours = seconds_an_added_replication(100, 2000, "jobs=1") / CELLS
         yield _beside_loop("all eight estimators", "their literal version", ours, peers.literal_eight, 8)
-
-        Path("mine.py").write_text(USERS_MODULE)
-        ours = seconds_an_added_replication(1000, 2_001_000, *USERS_STUDY, "jobs=1")
-        seconds, means = timed(lambda: peers.bare_means(500_000))
-        agreement = _agreement(np.mean(means), len(means), "estimate")
-        yield _row("a user's mean of 30 normals", "a bare Python loop", ours, seconds / len(means), agreement)
 
 
 def on_two_cores() -> Iterator[Row]:
@@ -104,14 +89,17 @@ def _beside_simdesign(work: str, ours: float) -> Row:
         return _row(work, name, ours, ours, absent) | {"theirs, a second": "", "ratio": ""}
     short, long = (min((simdesign(count) for _ in range(2)), key=lambda run: run[0]) for count in (few, many))
     theirs = (long[0] - short[0]) / (many - few) / CELLS
-    return _row(work, name, ours, theirs, _agreement(long[1:], many, "levy"))
+    return _row(work, name, ours, theirs, _agreement(long[1:], many, ["EE1", "EE2"]))
 
 
-def _agreement(means: np.ndarray, count: int, metric: str) -> str:
+def _agreement(means: np.ndarray, count: int, estimators: list[str]) -> str:
     """For a peer that draws its own data: its largest gap from our means, in Monte Carlo SEs."""
     rows = simstudy.load("out").replications
-    cell = [column for column in ("mu", "n", "estimator") if column in rows]
-    ours = rows.groupby(cell)[metric].agg(["mean", "std", "count"])
+    ours = (
+        rows[rows["estimator"].isin(estimators)]
+        .groupby(["mu", "n", "estimator"])["levy"]
+        .agg(["mean", "std", "count"])
+    )
     gap = (np.abs(means - ours["mean"]) / (ours["std"] * np.sqrt(1 / count + 1 / ours["count"]))).max()
     if gap > MOST_STANDARD_ERRORS:
         sys.exit(f"A peer's mean is {gap:.1f} Monte Carlo SEs from ours.")

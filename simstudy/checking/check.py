@@ -34,10 +34,23 @@ class Verdict:
 
 
 def check(estimator: Any, *, study: str | Path | None = None) -> None:
-    """Try an estimator on ordinary and awkward samples, and raise `CheckError` with what is wrong.
+    """Try an estimator on ordinary and awkward samples.
 
-    The samples are one or two normal groups, as its signature asks. For any other kind of data, name a
-    `study` whose first cell draws it.
+    Parameters
+    ----------
+    estimator : function, name or mapping
+        As a study would list it. It gets one or two normal samples, as its signature asks.
+    study : str or path, optional
+        For any other kind of data: a study whose first cell draws it.
+
+    Raises
+    ------
+    AssertionError
+        With what is wrong: a result's form, changed inputs, unseeded randomness, or rows that mix in a block.
+
+    Examples
+    --------
+    >>> simstudy.check(lambda x: x.mean())
     """
     if faulty := [verdict for verdict in examine(estimator, study=study) if verdict.problems]:
         raise CheckError("\n".join(map(str, faulty)))
