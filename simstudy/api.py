@@ -138,8 +138,8 @@ def run(
         study = None
     elif study is None and names_no_target(settings.get("scenario", {})):
         study = "paper"
-    overrides = [Override(key, value) for key, value in settings.items()]
-    finished = run_study(build_study(study, overrides), command, quiet=quiet)
+    changes = [Override(key, value) for key, value in settings.items()]
+    finished = run_study(build_study(study, changes), command, quiet=quiet)
     if not quiet and (text := failure_summary(finished.results)):
         print(text, file=sys.stderr)
     if finished.problems:
