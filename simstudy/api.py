@@ -109,7 +109,7 @@ def run(
     Returns
     -------
     Results
-        The rows and their summaries.
+        The rows and their summaries. A shard has none until it is merged, and returns None.
 
     Raises
     ------
@@ -140,6 +140,8 @@ def run(
         study = "paper"
     changes = [Override(key, value) for key, value in settings.items()]
     finished = run_study(build_study(study, changes), command, quiet=quiet)
+    if finished is None:
+        return None  # type: ignore[return-value]  # callers without `shard` should not have to check
     if not quiet and (text := failure_summary(finished.results)):
         print(text, file=sys.stderr)
     if finished.problems:
@@ -149,11 +151,28 @@ def run(
     return finished.results
 
 
-def load(folder: str | Path) -> "Results":
-    """Open a results folder. No user code is imported, and nothing is unpickled."""
+def load(folder: str | Path, *, partial: bool = False) -> "Results":
+    """Open a results folder. No user code is imported, and nothing is unpickled.
+
+    Parameters
+    ----------
+    folder : path
+        The folder that a run wrote.
+    partial : bool, default False
+        Open what is finished so far of a study that is running, was stopped, or has unmerged shards.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> simstudy.load("results/paper", partial=True).summary  # doctest: +SKIP
+    """
+    from simstudy.runner.status import open_run
     from simstudy.summarise.results import Results
 
-    return Results(folder)
+    return Results(open_run(Path(folder).expanduser(), partial=partial))
 
 
 def replay(

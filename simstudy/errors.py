@@ -1,7 +1,11 @@
 """Errors that are the user's to mend, and the wording of messages. The command line prints no traceback."""
 
 import difflib
-from collections.abc import Iterable
+import itertools
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
 
 
 class SimstudyError(Exception):
@@ -42,6 +46,21 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed_numbers(numbers: Sequence[int]) -> str:
+    """Ascending numbers as `3,7-9`, which is how a job array is given."""
+    groups = itertools.groupby(enumerate(numbers), lambda each: each[1] - each[0])
+    runs = ([number for _, number in group] for _, group in groups)
+    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def shell_command(words: Iterable[str]) -> str:
+    """A command to paste into this system's shell. cmd.exe takes only double quotes."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    doubled = (word.replace('"', '""') for word in words)
+    return " ".join(word if re.fullmatch(r"[\w+=:./\\-]+", word) else f'"{word}"' for word in doubled)
 
 
 def describe(error: BaseException) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from simstudy.cli import author_commands, fit_command, screen_command, study_commands
+from simstudy.cli import author_commands, fit_command, folder_commands, screen_command, study_commands
 from simstudy.errors import ConfigError, RunError, SimstudyError, suggest
 from simstudy.module_shadowing import require_our_estimators
 
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (study_commands, author_commands, fit_command, screen_command):
+    for module in (study_commands, folder_commands, author_commands, fit_command, screen_command):
         module.add_commands(commands)
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:

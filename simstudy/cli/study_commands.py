@@ -1,13 +1,14 @@
 """`run`, `report` and `replay`."""
 
 import argparse
-import shlex
+import contextlib
+import faulthandler
 import sys
 import traceback
 from pathlib import Path
 from typing import Any
 
-from simstudy.errors import ConfigError, RunError
+from simstudy.errors import ConfigError, RunError, shell_command
 
 RUN_HELP = """\
 examples:
@@ -15,16 +16,30 @@ examples:
   simstudy run replications=10000 jobs=2
   simstudy run name=sweep scenario.mu=0.5,1.5 'sizes=[20,[20,60]]' estimators=EE1,mine.smooth
   simstudy run my_study.yaml precision=0.001 backend=dask
+  simstudy run my_study.yaml timeout=60 shard=3/50
 
-keys:
-  scenario, scenario.NAME     what draws the data, and its parameters; lists are crossed
-  sizes                       20,60 is two cells, and [[20,60]] is one with m=20, n=60
-  estimators, metrics         built-in names or module.function; +estimators= appends
-  replications, seed          how many data sets a cell, and the seed of them all
-  precision, max_replications go on until every Monte Carlo SE is below precision
-  level, null_value, reference  for intervals, tests and relative precision
-  name, output, report        the folder is results/NAME; report=false skips figures and HTML
-  jobs, backend               processes (default: all cores); joblib or dask
+the design:
+  scenario, scenario.NAME      what draws the data, and its parameters; lists are crossed
+  sizes                        20,60 is two cells, and [[20,60]] is one with m=20, n=60
+  design, exclude              rows of values in place of a grid; queries for cells to leave out
+  estimators, metrics          built-in names or module.function; +estimators= appends
+  replications, seed           how many data sets a cell, and the seed of them all
+  precision, max_replications  go on until every Monte Carlo SE is below precision
+
+the summary:
+  level, alpha                 of intervals and tests; further levels of tests
+  null_value, null_when        the value that is tested; the cells in which the null holds
+  reference                    the estimator against which relative precision is measured
+  measures, claims             your own measures of a cell's rows; statements to be judged
+  labels, aims                 names to print; the aims for the report
+  exhibits, curves             a built-in study's own tables; the module that handles curves
+
+the run:
+  name, output, report         the folder is results/NAME; report=false skips figures and HTML
+  jobs, backend                processes (default: all cores); joblib or dask
+  timeout                      seconds for one fit, after which its row fails
+  shard                        3/50 runs one part of fifty; `simstudy merge` joins them
+  reuse                        keep stored rows of these estimators, though their code has changed
 """
 
 
@@ -66,7 +81,9 @@ def _run(arguments: argparse.Namespace) -> int:
     from simstudy.runner.final_summary import final_summary
     from simstudy.runner.run import run_study
 
-    finished = run_study(study, shlex.join(["simstudy", "run", *words]), isolate=True)
+    finished = run_study(study, shell_command(["simstudy", "run", *words]), isolate=True)
+    if finished is None:
+        return 0
     print(final_summary(finished.results, finished.files))
     if finished.problems:
         raise RunError("\n".join(finished.problems))
@@ -91,6 +108,8 @@ def _replay(arguments: argparse.Namespace) -> int:
     from simstudy.cli.data_sets import show_data
     from simstudy.runner.replay import replay_row
 
+    with contextlib.suppress(OSError, ValueError):  # standard error may be no real file
+        faulthandler.enable()  # a row that crashes its process then shows where
     for word in arguments.cell:
         if "=" not in word:
             raise ConfigError(f"{word!r} does not pick a cell. Write key=value, such as n=15.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
     from simstudy.summarise.results import Results
 
 MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Finished:
+    results: "Results"
+    files: list[Path]
+    problems: list[str]
+    """Estimators and metrics that gave nothing usable. The run counts as failed, though the rest is saved."""
 
 
 def final_summary(results: "Results", files: Sequence[Path]) -> str:
@@ -28,15 +37,18 @@ def final_summary(results: "Results", files: Sequence[Path]) -> str:
 
 def failure_summary(results: "Results") -> str:
     """Failures and warnings by reason, and the cells that fell short of the precision."""
-    notes = results.run.notes()
+    sections = [*failure_sections(results.run.notes()), "\n".join(_capped(results.run.manifest))]
+    return "\n\n".join(filter(None, sections))
+
+
+def failure_sections(notes: Sequence[Note]) -> list[str]:
     sections = [
         _tally("Failures", [note for note in notes if note.kind == "error"]),
         _tally("Missing values of metrics", [note for note in notes if note.kind == "metric"]),
         _tally("Missing values of measures", [note for note in notes if note.kind == "measure"]),
         _tally("Warnings", [note for note in notes if note.kind == "warning"]),
-        _capped(results.run.manifest),
     ]
-    return "\n\n".join(filter(None, map("\n".join, sections)))
+    return list(filter(None, map("\n".join, sections)))
 
 
 def total_failures(results: "Results", excused: Container[str]) -> list[str]:

@@ -12,7 +12,7 @@ class Progress:
     def __init__(self, *, quiet: bool) -> None:
         self._quiet = quiet
         self._bar: Any = None
-        self._shown = 0.0
+        self._shown = self._began = 0.0
         self.rows = 0
         self.slow_fits: list[str] = []
         """Those that are running now, longest first."""
@@ -37,6 +37,7 @@ class Progress:
         if self._bar is None:
             from tqdm import tqdm
 
+            self._began = time.monotonic()
             live = sys.stderr.isatty() or "ipykernel" in sys.modules
             self._bar = tqdm(
                 total=rows,
@@ -52,6 +53,12 @@ class Progress:
     def advance(self, rows: int) -> None:
         self.rows += rows
         self._bar.update(rows)
+
+    def seconds_left(self) -> float | None:
+        """At the pace so far."""
+        if not self.rows:
+            return None
+        return float((time.monotonic() - self._began) * max(0, self._bar.total / self.rows - 1))
 
     def close(self) -> None:
         if self._bar is not None:

@@ -3,7 +3,6 @@
 import inspect
 import os
 import platform
-import shlex
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +14,7 @@ from simstudy.config.study import Entry, Study
 from simstudy.measure.truths import fixed_true_values
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import shared_with
-from simstudy.plan.options import label, spelled
+from simstudy.plan.options import label
 from simstudy.store.manifest import CellRecord, Manifest
 
 PACKAGES = ("simstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "matplotlib", "seaborn")
@@ -69,26 +68,6 @@ def _descriptions(plan: Plan) -> dict[str, dict[str, str]]:
     return {"scenario": {name: summary(scenario) for name, scenario in scenarios.items()}} | described
 
 
-def replay_command(study: Study, plan: Plan, position: int, estimator: str, replication: int) -> str:
-    labels = plan.cells[position].labels
-    # Only what tells this cell from the others is spelt out.
-    telling = {
-        key: value
-        for key, value in labels.items()
-        if any(cell.labels.get(key) != value for cell in plan.cells)
-    }
-    owners = [
-        entry for entry in study.estimators if estimator.partition("(")[0] == entry.label.partition("(")[0]
-    ]
-    if all(map(_is_importable, (*study.scenarios, *owners, *(study.metrics or ())))):
-        pairs = [f"{key}={spelled(value)}" for key, value in telling.items()]
-        flags = [f"--estimator={estimator}"] if estimator.startswith("-") else ["--estimator", estimator]
-        return shlex.join(
-            ["simstudy", "replay", str(study.output), *pairs, *flags, "--replication", str(replication)]
-        )
-    return f"simstudy.replay({str(study.output)!r}, {telling!r}, {estimator=}, {replication=})"
-
-
 def _config(study: Study) -> dict[str, Any]:
     """The study as a file that `simstudy run` takes, with every override applied."""
     scenarios = [_written(entry, shared_with(entry, study)) for entry in study.scenarios]
@@ -129,10 +108,6 @@ def dotted_path(target: Any) -> str:
     """Where a function or class can be imported from; under `__main__` if nowhere."""
     module, name = getattr(target, "__module__", None), getattr(target, "__qualname__", "<>")
     return f"__main__.{Entry(target).label}" if module is None or "<" in name else f"{module}.{name}"
-
-
-def _is_importable(entry: Entry) -> bool:
-    return isinstance(entry.target, str) or not dotted_path(entry.target).startswith("__main__.")
 
 
 def _plain(value: Any) -> Any:

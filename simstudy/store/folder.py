@@ -5,19 +5,22 @@ import errno
 import itertools
 import os
 import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import filelock
-
 from simstudy.errors import FolderError
-from simstudy.store.files import UNFINISHED, file_digest
+from simstudy.store.files import UNFINISHED, file_digest, removing
+from simstudy.store.jobs import JOBS, job_name, read_jobs
 from simstudy.store.manifest import FORMAT_VERSION, INDEX, Index
 
 LOCK = ".simstudy.lock"
 WORK = "work"
 WORK_FILES = (f"{WORK}/fits/*.parquet", f"{WORK}/*.log")
 FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")
+# Windows gives EINVAL for a name with a sign such as ":" or "?".
+UNWRITABLE = (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ENOENT, errno.EINVAL)
+NO_LOCKS = (errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 
 
 class Folder:
@@ -70,14 +73,12 @@ class Folder:
             self.discard(step)
             self.finish(step, write())
 
-    def discard(self, step: str) -> None:
-        """Remove what a step wrote for an earlier design, and nothing else."""
-        if step in self.index.finished:
-            self.index.finished.remove(step)
+    def discard(self, *steps: str) -> None:
+        """Remove what these steps wrote for an earlier design, and nothing else."""
+        paths = [self.path / name for step in steps for name in self.index.files.pop(step, {})]
+        self.index.finished = [step for step in self.index.finished if step not in steps]
+        with removing(path for path in paths if path.resolve().is_relative_to(self.path.resolve())):
             self.index.write(self.path)
-        for name in self.index.files.pop(step, {}):
-            if (self.path / name).resolve().is_relative_to(self.path.resolve()):
-                (self.path / name).unlink(missing_ok=True)
 
     def finish(self, step: str, written: Iterable[Path]) -> None:
         self.index.files[step] = {
@@ -88,27 +89,67 @@ class Folder:
 
 
 @contextlib.contextmanager
-def claimed(path: Path) -> Iterator[Folder]:
+def claimed(path: Path, shard: tuple[int, int] | None = None) -> Iterator[Folder]:
+    """The shards of a study share a folder, and only add work to it. Anything else has it to itself."""
     try:
         _refuse_others(path)
         path.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(path / LOCK, blocking=False):
+        (path / LOCK).touch()
+        with _locked(path, LOCK if shard is None else JOBS / f"{job_name(shard)}.lock") as is_locked:
+            for job in read_jobs(path):
+                is_own = job_name(job.shard) == job_name(shard)
+                if (not is_locked if is_own else None in (job.shard, shard)) and job.is_running:
+                    raise _in_use(path)
             for pattern in (f"{UNFINISHED}*", f"*/{UNFINISHED}*", f"{WORK}/*/{UNFINISHED}*"):
-                for leftover in path.glob(pattern):
+                for leftover in path.glob(pattern) if shard is None else ():
                     leftover.unlink()
             if not (path / INDEX).exists():
                 Index().write(path)
             yield Folder(path)
-    except filelock.Timeout:
-        raise FolderError(f"Another run is using {path}. Wait for it, or choose another output=….") from None
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise FolderError(
                 f"No space is left for {path} ({error.strerror}). Free some and run again to go on."
             ) from None
-        if error.errno in (errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ENOENT):
+        if error.errno in UNWRITABLE:
             raise FolderError(f"Cannot write to {path}: {error}. Choose another output=….") from None
         raise
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, name: str | Path) -> Iterator[bool]:
+    """Yields False on a file system that has no locks, as some clusters' have not."""
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    with (folder / name).open("a") as file:
+        try:
+            _lock(file.fileno())
+            is_locked = True
+        except (BlockingIOError, PermissionError):
+            raise _in_use(folder) from None
+        except OSError as error:
+            if error.errno not in NO_LOCKS:
+                raise
+            is_locked = False
+        yield is_locked
+
+
+def _lock(descriptor: int) -> None:
+    """Until the file is closed. filelock's fallback would take a killed run's file for a running one's."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _in_use(folder: Path) -> FolderError:
+    return FolderError(
+        f"Another run is using {folder}: its study is running. Wait for it, or choose another output=…."
+    )
 
 
 def _refuse_others(path: Path) -> None:

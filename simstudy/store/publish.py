@@ -38,9 +38,7 @@ def publish_rows(folder: Folder, assembly: Assembly, notes: list[Note], design: 
                 write(assembly, file)
         # The old results stay whole until the new ones are ready, and are never described by the new index.
         folder.index.manifest = None
-        folder.index.write(folder.path)
-        for step in list(folder.index.files):
-            folder.discard(step)
+        folder.discard(*folder.index.files)
     folder.index.manifest, folder.index.design = assembly.manifest.to_json(), design
     folder.index.notes = list(map(vars, notes))
     folder.finish("rows", [folder.path / name for name in writers])

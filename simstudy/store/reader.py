@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.errors import FolderError
+from simstudy.store.jobs import FINISHED, latest, read_jobs
 from simstudy.store.manifest import CURVES, FITS, INDEX, ROWS, Index, Manifest, Note
 from simstudy.store.rows import CellRows, cell_rows
 
@@ -42,6 +43,11 @@ class StoredRun:
             )
         self._index = Index.read(self.folder)
         if (manifest := self._index.read_manifest()) is None:
+            if state := unfinished(self.folder):
+                raise FolderError(
+                    f"The study in {self.folder} {state}. `simstudy status` says how far it has come, and "
+                    "load(…, partial=True) opens what is finished."
+                )
             raise FolderError(
                 f"The run in {self.folder} is unfinished or damaged. Run it again: its work is kept."
             )
@@ -124,6 +130,16 @@ class StoredRun:
             raise FolderError(
                 f"{self.folder / name} is missing or damaged. Run the study again to restore it."
             ) from None
+
+
+def unfinished(folder: Path) -> str | None:
+    """Why the folder's latest study has no whole results, as the end of a sentence."""
+    jobs = latest(read_jobs(folder))
+    if any(job.is_running for job in jobs):
+        return "is running"
+    if jobs and jobs[0].shard:
+        return "has shards that are not merged"
+    return "was stopped before it finished" if jobs and jobs[0].state != FINISHED else None
 
 
 def _snapshot(path: Path) -> Callable[[], Any]:

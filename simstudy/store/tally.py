@@ -29,9 +29,7 @@ def tally(assembly: Assembly, replay_command: Callable[[int, str, int], str]) ->
     for cell, by_estimator in enumerate(assembly.pieces):
         for estimator, pieces in by_estimator.items():
             for piece in pieces:
-                for kind, pattern, reason in _reasons(
-                    assembly.work, piece, cell, assembly.abandoned.get(estimator, "")
-                ):
+                for kind, pattern, reason in _reasons(assembly.work, piece, cell):
                     reasons = found.setdefault((kind, estimator), {})
                     if pattern not in reasons and len(reasons) >= MAX_REASONS:
                         pattern = reason.text = OTHER_REASONS
@@ -45,12 +43,11 @@ def tally(assembly: Assembly, replay_command: Callable[[int, str, int], str]) ->
     return sorted(notes, key=lambda note: (note.kind, -note.count))
 
 
-def _reasons(work: Work, piece: Piece, cell: int, abandoned: str) -> Iterator[tuple[str, str, _Reason]]:
+def _reasons(work: Work, piece: Piece, cell: int) -> Iterator[tuple[str, str, _Reason]]:
     """Each kind and pattern of text in the piece, with its first example and its number of fits."""
     start, count = piece.replications.start, len(piece.replications)
     if piece.fits is None or not piece.complete:
-        yield "error", abandoned, _Reason(abandoned, cell, start, count)
-        return
+        return  # a row that was never tried has not failed
     for metric, segment in [(None, piece.fits), *sorted(piece.metrics.items())]:
         prefix = "" if metric is None else f"metric {metric}: "
         for column in ("error", "warning"):

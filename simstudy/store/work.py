@@ -44,7 +44,8 @@ class Piece:
 class Work:
     """The stored segments, as they serve one outline."""
 
-    def __init__(self, folder: Path, outline: Outline) -> None:
+    def __init__(self, folder: Path, outline: Outline, *, provisional: bool = False) -> None:
+        """`provisional` says whether an earlier job's rows with temporary failures count, failing others."""
         self._folder, self.outline = folder, outline
         self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
         self._metrics: dict[str, list[Segment]] = defaultdict(list)
@@ -55,16 +56,16 @@ class Work:
         for path in sorted(folder.glob("*/[!.]*.parquet")):
             if file_digest(path) == path.stem:
                 with path.open("rb") as file:
-                    self._index(path, pq.read_metadata(file), provisional=False)
+                    self._index(path, pq.read_metadata(file), provisional=provisional)
 
-    def add(self, tables: Iterable[pa.Table]) -> None:
+    def add(self, tables: Iterable[pa.Table], *, durable: bool = False) -> None:
         for table in tables:
             content = _as_parquet(table)
             kind = "metrics" if "metric" in table.column_names else "fits"
             path = self._folder / kind / f"{hashlib.sha256(content).hexdigest()}.parquet"
             with replacing(path) as temporary, temporary.open("wb") as file:
                 file.write(content)
-                if time.monotonic() - self._synced > SYNC_SECONDS:
+                if durable or time.monotonic() - self._synced > SYNC_SECONDS:
                     file.flush()
                     os.fsync(file.fileno())
                     self._synced = time.monotonic()
@@ -86,7 +87,7 @@ class Work:
         if key not in self._pieces:
             self._pieces[key] = self._candidates(cell, estimator)
         pieces = [Piece(range(count))]
-        for wanted in (_is_complete, _is_current, _has_fits):
+        for wanted in (_is_lasting, _is_complete, _is_current, _has_fits):
             candidates = list(filter(wanted, self._pieces[key]))
             pieces = [
                 new
@@ -151,7 +152,7 @@ class Work:
             code = cell.codes.metrics[metric.name]
             stored = sorted(
                 (each for each in self._metrics[fits.fits_id] if each.code == code),
-                key=lambda each: each.start,
+                key=lambda each: (each.start, each.provisional),
             )
             pieces = [
                 replace(
@@ -181,6 +182,11 @@ class Work:
         with pa.OSFile(path) as source, pq.ParquetFile(source) as file:
             columns = [name for name in file.schema_arrow.names if name not in (*KEYS, "metric")]
             return file.read_row_group(group, columns, use_threads=False)
+
+
+def _is_lasting(piece: Piece) -> bool:
+    segments = filter(None, (piece.fits, *piece.metrics.values()))
+    return piece.complete and not any(each.provisional for each in segments)
 
 
 def _is_complete(piece: Piece) -> bool:
