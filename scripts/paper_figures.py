@@ -1,11 +1,11 @@
-"""Redraw the paper's figures 1 to 6, as PNG and PDF, from a results folder."""
+"""Redraw the paper's figures 1 to 6, as PNG and PDF with their captions, from a results folder."""
 
 import argparse
 import sys
 from pathlib import Path
 
 import simstudy
-from simstudy.report.write import write_numbered
+from simstudy.report.write import write_figures
 from simstudy.roc.exhibits.paper_figures import paper_figures
 
 
@@ -15,15 +15,16 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="default: the folder's figures/")
     arguments = parser.parse_args()
     try:
-        pictures = list(paper_figures(simstudy.load(arguments.folder)))
+        drawings = paper_figures(simstudy.load(arguments.folder))
     except simstudy.SimstudyError as error:
         sys.exit(str(error))
-    if not pictures:
+    if not drawings:
         sys.exit(
             f"{arguments.folder} has none of the paper's cells. The figures need the metric levy "
-            "and the binormal scenario with mu = 0, 1 or 2, sigma = 1 and m = n."
+            "and the binormal scenario with mu = 0, 1 or 2, sigma = 1 and m = n, at two sizes or more."
         )
-    print(*write_numbered(pictures, arguments.output or arguments.folder / "figures"), sep="\n")
+    _, paths = write_figures(drawings, arguments.output or arguments.folder / "figures")
+    print(*paths, sep="\n")
 
 
 if __name__ == "__main__":

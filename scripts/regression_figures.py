@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import load_diabetes
 
-from simstudy.report.plots.style import save
+from simstudy.report.plots.style import files
 from simstudy.roc.screening.paper_figures import orders_figure, real_data_figure, residuals_figure
 
 SEED = 0
@@ -27,16 +27,18 @@ def main() -> None:
     y = np.linspace(0, 1, OBJECTS)
     random = np.random.default_rng(SEED).permutation(y)
     diabetes = load_diabetes(as_frame=True, scaled=False).frame
-    title = f"Disease progression against body mass index, {len(diabetes)} patients\n{CREDIT}"
+    caption = f"Disease progression against body mass index, in {len(diabetes)} patients. {CREDIT}."
     figures = [
         residuals_figure(y, random),
         orders_figure(y, random),
-        real_data_figure(diabetes["target"].to_numpy(), diabetes["bmi"].to_numpy(), title),
+        real_data_figure(diabetes["target"].to_numpy(), diabetes["bmi"].to_numpy(), caption),
     ]
     folder.mkdir(parents=True, exist_ok=True)
     for number, figure in enumerate(figures, 1):
-        for kind in ("png", "pdf"):
-            print(save(figure, folder / f"figure{number}.{kind}"))
+        for suffix, content in files(figure).items():
+            path = folder / f"figure{number}.{suffix}"
+            path.write_bytes(content)
+            print(path)
 
 
 if __name__ == "__main__":

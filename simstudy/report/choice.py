@@ -1,117 +1,171 @@
-"""Which measures and plots suit a study."""
+"""The few plots that a run draws of its own accord."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from simstudy.report import plots
 from simstudy.report.plots.cells import MOST_CELLS
-from simstudy.report.plots.gaps import gaps
-from simstudy.report.plots.sizes import default_axis, most_settings, panel_rows
+from simstudy.report.plots.curves import has_curves
+from simstudy.report.plots.factors import count_settings
+from simstudy.report.plots.gaps import gaps, is_ranked
+from simstudy.report.plots.grid import MOST_COLUMNS
+from simstudy.report.plots.sizes import MOST_LINES, clear_axis
 from simstudy.report.plots.style import Plot
-from simstudy.report.plots.view import View, main_measure, quantities, select
-from simstudy.summarise.outcomes import BAND
+from simstudy.report.plots.view import View, main_measure, offered, select
+from simstudy.report.text import file_stem
+from simstudy.summarise.outcomes import BAND, ESTIMATE
+from simstudy.summarise.ranking import ROUNDING
 from simstudy.summarise.results import Results
 
-MOST_QUANTITIES = 8
-_MOST_PLOTS = 14
+MOST_PLOTS = 8
+_MOST_TOPICS = 4
 _CROWDED = 60
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A plot that is yet to be drawn."""
+class Drawing:
+    """A figure that is yet to be drawn."""
 
-    function: Callable[..., Plot]
-    view: View
-    title: str
-
-    @property
-    def options(self) -> dict[str, Any]:
-        view = self.view
-        options: dict[str, Any] = {"metric": view.metric, "measure": view.measure, "estimand": view.estimand}
-        if view.measure == "failure_rate":
-            options["estimators"] = view.estimators
-        return {name: value for name, value in options.items() if value}
-
-    @property
-    def name(self) -> str:
-        parts = [self.view.estimand or "", self.view.metric, self.view.measure]
-        return "_".join([*parts * (self.function is not plots.mean_curves), self.function.__name__])
-
-    @property
-    def call(self) -> str:
-        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
-        return f"simstudy.plots.{self.function.__name__}(results{options})"
-
-    def draw(self) -> Plot:
-        return self.function(self.view.results, **self.options)
+    stem: str
+    call: str
+    """The Python that draws it, if a user can."""
+    draw: Callable[[], Plot]
 
 
-def leading_views(results: Results) -> list[View]:
-    """For the first few metrics and estimands, the measures that a reader wants first."""
-    manifest, views = results.run.manifest, []
-    for (estimand, metric), measures in list(quantities(results).items())[:MOST_QUANTITIES]:
-        if metric in manifest.extras:
-            continue
-        view_of = partial(select, results, metric=metric, estimand=estimand)
-        for measure in dict.fromkeys(
-            [main_measure(measures), "bias", "joint_coverage", "coverage", "width", "rejection"]
-        ):
-            if measure not in measures or measure == "failure_rate":
-                continue
-            view = view_of(measure=measure)
-            # Any interval gives a test, but that is of interest only if the null can be true.
-            is_test = "p_value" in manifest.fields or (view.truths == manifest.null_value_of(estimand)).any()
-            if not np.isnan(view.value).all() and (measure != "rejection" or is_test):
-                views.append(view)
-    return views
+def choose_plots(results: Results, most: int = MOST_PLOTS) -> list[Drawing]:
+    """The main plot first, and then the others by how much they tell."""
+    return list(islice(_candidates(results), most))
 
 
-def choose_plots(results: Results, views: Sequence[View]) -> list[Choice]:
-    """The plots in reading order. If there are too many, the less telling ones are left out."""
-    ranked = list(_candidates(results, views))
-    kept = sorted(range(len(ranked)), key=lambda i: ranked[i][0])[:_MOST_PLOTS]
-    return [ranked[i][1] for i in sorted(kept)]
-
-
-def _candidates(results: Results, views: Sequence[View]) -> Iterator[tuple[int, Choice]]:
-    """Each with its priority, 0 being the highest."""
-    contested = [view for view in views if view.is_ranked and not gaps(view).all_alike]
-    for view in views:
-        yield (3 if view.measure in ("bias", "width") else 1), _overview(view)
-        if len(view.cells) > _CROWDED and len(view.factors) > 1 and view.measure not in ("bias", "width"):
-            yield 2, Choice(plots.by_factor, view, f"{view.title} by factor")
-        if view in contested:
-            title = f"Paired differences in {view.phrase}"
-            yield (0 if view is contested[0] else 2), Choice(plots.paired_differences, view, title)
-        if view.measure == "coverage" and view.metric != BAND:
-            yield 2, Choice(plots.zip_plot, view, f"Zip plot of {view.phrase}")
-    for view in views:
-        if view.metric in view.manifest.metrics and results.run.curves(view.cells[len(view.cells) // 2]):
-            yield 0, Choice(plots.mean_curves, view, "Estimated curves")
-            break
-    for view in [view for view in contested if not view.higher_is_better][:1]:
-        yield 0, Choice(plots.accuracy_against_time, view, f"{view.title} against time")
-    for estimand, metric in list(quantities(results))[:MOST_QUANTITIES]:
-        failures = partial(select, results, metric=metric, estimand=estimand, measure="failure_rate")
-        view = failures()
-        if failing := [view.estimators[j] for j in np.flatnonzero((view.value > 0).any(axis=0))]:
-            yield 0, _overview(failures(estimators=failing))
+def _candidates(results: Results) -> Iterator[Drawing]:
+    topics = list(islice(_topics(results), _MOST_TOPICS))
+    overviews = [list(_overviews(view)) for view in topics]
+    yield from (own[0] for own in overviews)
+    yield from overviews[0][1:]
+    curved = [view for view in topics if has_curves(view)]
+    if curved:
+        yield _drawing("mean_curves", _main(curved[0]), stem="mean_curves")
+    if any(view.metric == BAND for view in curved):
+        draw = partial(plots.band_coverage, results)
+        yield Drawing("band_coverage", "simstudy.plots.band_coverage(results)", draw)
+    if contested := next(filter(_is_contested, map(_main, topics)), None):
+        if len(results.run.seconds()):
+            yield _drawing("accuracy_against_time", contested)
+        yield _drawing("paired_differences", contested)
+    yield from _failures(topics[0])
+    for view in topics:
+        if "coverage" in view.distinct("measure"):
+            yield _drawing("zip_plot", view, measure="coverage")
             break
 
 
-def _overview(view: View) -> Choice:
+def _topics(results: Results) -> Iterator[View]:
+    """For each metric of each estimand or vector, the measures that a reader wants first."""
+    manifest, rows = results.run.manifest, offered(results)
+    rows = rows[~rows["metric"].isin(manifest.extras) & (rows["measure"] != "failure_rate")]
+    if rows.empty:
+        yield select(results, measure="failure_rate")
+    for (vector, metric), group in rows.groupby(["vector", "metric"], sort=False):
+        available = group["measure"].tolist()
+        estimates = ["bias", "rmse" if "rmse" in available else "mean", "coverage"]
+        # Any interval gives a test, but that is of interest only if it is meant as one.
+        tests = ["rejection"] if "p_value" in manifest.fields or manifest.null_when else []
+        ordered = [tests, estimates] if manifest.null_when or "bias" not in available else [estimates, tests]
+        if metric == BAND:
+            ordered = [["joint_coverage", "width"]]
+        for wanted in [*ordered, list(manifest.measures)]:
+            if measures := [measure for measure in wanted if measure in available]:
+                yield select(results, str(metric), measures, str(vector) or None)
+
+
+def _overviews(view: View) -> Iterator[Drawing]:
+    """Several measures share a figure if they fit. A test gets its power curve, and then its size."""
+    measures = view.distinct("measure")
+    if measures == ["rejection"] and (null := _null_setting(view)):
+        name = next(iter(null))
+        effect = view.factor(name)
+        is_curve = effect.is_axis and len(effect.levels) > 2
+        yield _drawing("against_size", view, x=name) if is_curve else _overview(view)
+        if effect.varies:
+            size = select(view.results, view.metric, measures, _estimand(view), where=null)
+            yield _overview(size, where=null, stem="size")
+        return
+    axis = clear_axis(view)
+    panels = count_settings([factor for factor in view.design if not (axis and factor.follows_from(axis))])
+    if panels <= MOST_COLUMNS and len(view.estimator_labels) <= MOST_LINES:
+        yield _overview(view)
+    else:
+        yield from (
+            _overview(view.of_measure(name)) for name in dict.fromkeys([main_measure(measures), *measures])
+        )
+
+
+def _failures(view: View) -> Iterator[Drawing]:
+    """The failure rates of the estimators that have any, unless they are all that there is to show."""
+    rates = partial(select, view.results, view.metric, "failure_rate", _estimand(view))
+    failing = view.data.loc[view.data["failure_rate"] > 0, "estimator"].unique().tolist()
+    if failing and view.distinct("measure") != ["failure_rate"]:
+        yield _overview(rates(failing), estimators=failing)
+
+
+def _main(view: View) -> View:
+    return view.of_measure(main_measure(view.distinct("measure")))
+
+
+def _overview(view: View, **options: Any) -> Drawing:
     """The plot that shows every cell most clearly."""
-    axis = default_axis(view)
-    panels = len(panel_rows(view, axis)) if axis else 0
-    few = len(view.cells) <= MOST_CELLS
-    # Lines are worth drawing only if they join several points and can be told apart.
-    if 0 < panels <= min(most_settings(view), len(view.cells) / 2) and not (
-        few and len(view.estimators) > 10
-    ):
-        return Choice(plots.against_size, view, view.title)
-    return Choice(plots.by_cell if few else plots.nested_loop, view, view.title)
+    cells = count_settings(view.design)
+    if axis := clear_axis(view):
+        along = {"x": "estimand"} if axis is view.factors["estimand"] else {}
+        return _drawing("against_size", view, **along, **options)
+    if cells > _CROWDED and len(view.design) > 1:
+        return _drawing("by_factor", view, **options)
+    return _drawing("by_cell" if cells <= MOST_CELLS else "nested_loop", view, **options)
+
+
+def _drawing(function: str, view: View, *, stem: str = "", **options: Any) -> Drawing:
+    measures = view.distinct("measure")
+    measure = measures[0] if len(measures) == 1 else measures
+    options = {"metric": view.metric, "measure": measure, "estimand": _estimand(view)} | options
+    options = {name: value for name, value in options.items() if value}
+    subject = [options.get("estimand", ""), view.metric, *np.atleast_1d(options["measure"])]
+    name = "_".join([*(part for part in subject if part != ESTIMATE), stem or function])
+    arguments = "".join(f", {key}={value!r}" for key, value in options.items())
+    return Drawing(
+        stem=stem if stem == function else file_stem(name),
+        call=f"simstudy.plots.{function}(results{arguments})",
+        draw=partial(getattr(plots, function), view.results, **options),
+    )
+
+
+def _estimand(view: View) -> str | None:
+    """The name of the view's estimand or vector."""
+    first = view.data["estimand"].iloc[0]
+    parts = (part for cell in view.manifest.cells for part in cell.quantity.parts)
+    return next((part.name for part in parts if first in part.estimands), first or None)
+
+
+def _is_contested(view: View) -> bool:
+    """Whether estimators are ranked, and some differ by more than rounding."""
+    return is_ranked(view) and bool(((gaps(view)["ratio"] - 1).abs() > ROUNDING).any())
+
+
+def _null_setting(view: View) -> dict[str, Any]:
+    """The cells where a test's null holds, as `where`: `null_when`, or the one value of a parameter."""
+    manifest, estimand = view.manifest, view.data["estimand"].iloc[0] or None
+    holds = [
+        cell.truths.get(estimand, {}).get(ESTIMATE) == manifest.null_value_of(estimand)
+        for cell in manifest.cells
+    ]
+    if manifest.null_when or not any(holds):
+        return manifest.null_when
+    labels = manifest.cells[holds.index(True)].labels
+    for name in manifest.parameters:
+        if holds == [cell.labels.get(name) == labels.get(name) for cell in manifest.cells]:
+            return {name: labels.get(name)}
+    return {}

@@ -4,8 +4,6 @@ A results folder stores only a name. `conf/exhibits/NAME.yaml` gives that name's
 choose what is imported. The module may offer `tables(results)` and `figures(results)`.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib import import_module, resources
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -17,15 +15,8 @@ from simstudy.report.table_model import Table
 from simstudy.report.topics import once_for_each_results
 
 if TYPE_CHECKING:
-    from simstudy.report.plots.style import Plot
+    from simstudy.report.choice import Drawing
     from simstudy.summarise.results import Results
-
-
-@dataclass(frozen=True)
-class NumberedFigure:
-    number: int
-    title: str
-    figure: "Plot"
 
 
 @once_for_each_results
@@ -35,7 +26,7 @@ def exhibit_tables(results: "Results") -> list[Table]:
     return [*claim_tables(results), *(make(results) if make else [])]
 
 
-def exhibit_figures(results: "Results") -> Iterable[NumberedFigure]:
+def exhibit_figures(results: "Results") -> list["Drawing"]:
     """The study's own figures, if it has any."""
     draw = getattr(_module(results), "figures", None)
     return draw(results) if draw else []

@@ -1,46 +1,50 @@
 """Writes a run's figures/ and report.html."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from simstudy.errors import DataError
-from simstudy.report.choice import choose_plots, leading_views
-from simstudy.report.exhibits import NumberedFigure, exhibit_figures
+from simstudy.report.choice import MOST_PLOTS, Drawing, choose_plots
+from simstudy.report.exhibits import exhibit_figures
 from simstudy.report.html.page import Picture, page
-from simstudy.report.plots.style import PRINT_DPI, render
-from simstudy.report.text import file_stem
+from simstudy.report.parallel import forked_map
+from simstudy.report.plots.style import files
 from simstudy.store.files import replacing
 from simstudy.summarise.results import Results
 
+_BESIDE_OWN_FIGURES = 2
 
-def write_report(results: Results) -> list[Path]:
+
+def write_report(results: Results, jobs: int | None = None) -> list[Path]:
     """Draw the plots that suit the study, each once, and write the report. Returns the files written."""
-    folder, views = results.run.folder, leading_views(results)
-    pictures: list[Picture] = []
-    numbered = list(exhibit_figures(results))
-    for choice in choose_plots(results, views):
-        stem = file_stem(choice.name)
-        if any(picture.stem == stem for picture in pictures):
-            stem += f"_{len(pictures)}"
-        try:
-            figure = choice.draw()
-        except DataError:
-            continue  # it has nothing to show, as when no curve was stored for its cells
-        pictures.append(Picture(stem, choice.title, choice.call, render(figure, "png", dpi=200)))
-    paths = [_write(picture.png, folder / "figures" / f"{picture.stem}.png") for picture in pictures]
-    paths += write_numbered(numbered, folder / "figures")
-    for made in numbered:
-        png = (folder / "figures" / f"figure{made.number}.png").read_bytes()
-        pictures.append(Picture(f"figure{made.number}", f"Figure {made.number}. {made.title}", "", png))
+    folder, own = results.run.folder, exhibit_figures(results)
+    chosen = choose_plots(results, _BESIDE_OWN_FIGURES if own else MOST_PLOTS)
+    pictures, paths = write_figures([*chosen[:1], *own, *chosen[1:]], folder / "figures", jobs)
     return [*paths, _write(page(results, pictures).encode(), folder / "report.html")]
 
 
-def write_numbered(figures: Iterable[NumberedFigure], folder: Path) -> list[Path]:
-    return [
-        _write(render(made.figure, kind, dpi=PRINT_DPI), folder / f"figure{made.number}.{kind}")
-        for made in figures
-        for kind in ("png", "pdf")
-    ]
+def write_figures(
+    drawings: Sequence[Drawing], folder: Path, jobs: int | None = None
+) -> tuple[list[Picture], list[Path]]:
+    """Each as PNG and PDF, with its caption as text. Returns them for the page, and the files written."""
+    pictures: list[Picture] = []
+    paths = []
+    for drawing, made in zip(drawings, forked_map(_draw, drawings, jobs), strict=True):
+        if not made:
+            continue
+        stem = drawing.stem
+        if any(picture.stem == stem for picture in pictures):
+            stem += f"_{len(pictures)}"
+        pictures.append(Picture(stem, made["txt"].decode().strip(), drawing.call, made["png"]))
+        paths += [_write(content, folder / f"{stem}.{suffix}") for suffix, content in made.items()]
+    return pictures, paths
+
+
+def _draw(drawing: Drawing) -> dict[str, bytes]:
+    try:
+        return files(drawing.draw())
+    except DataError:
+        return {}  # it has nothing to show, as when no estimator succeeded
 
 
 def _write(content: bytes, path: Path) -> Path:

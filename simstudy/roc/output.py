@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simstudy.errors import FolderError
-from simstudy.report.plots.style import render
+from simstudy.report.plots.style import files as figure_files
 from simstudy.store.files import replacing
 from simstudy.summarise.spreadsheet import write_csv
 
@@ -31,7 +31,7 @@ def write_files(
     folder = Path(folder).expanduser()
     record = folder / f".simstudy-{command}.json"
     try:
-        files = {name: _content(name, product) for name, product in products.items()}
+        files = dict(file for name, product in products.items() for file in _files(name, product))
         ours = _unchanged(record, source)
         for name in files.keys() - ours.keys():
             path = folder / name
@@ -50,11 +50,12 @@ def write_files(
     return [folder / name for name in files]
 
 
-def _content(name: str, product: pd.DataFrame | Figure) -> bytes:
+def _files(name: str, product: pd.DataFrame | Figure) -> list[tuple[str, bytes]]:
+    """A figure's name has no suffix, as it is written in several formats."""
     if isinstance(product, Figure):
-        return render(product, name.rpartition(".")[2])
+        return [(f"{name}.{suffix}", content) for suffix, content in figure_files(product).items()]
     with tempfile.TemporaryDirectory() as scratch:
-        return write_csv(product, Path(scratch, name)).read_bytes()
+        return [(name, write_csv(product, Path(scratch, name)).read_bytes())]
 
 
 def _unchanged(record: Path, source: Path | None) -> dict[str, str]:

@@ -29,7 +29,7 @@ def write_outputs(
     publish(folder, assembly, has_new_rows=has_new_rows)
     if measures := {measure.name: measure.function for measure in plan.measures}:
         folder.ensure("measures", lambda: write_custom_measures(folder, measures))
-    return derive_files(folder, report=study.report)
+    return derive_files(folder, report=study.report, jobs=study.jobs)
 
 
 def publish(folder: Folder, assembly: Assembly, *, has_new_rows: bool) -> None:
@@ -57,17 +57,17 @@ def rewrite_files(path: Path) -> tuple[Results, list[Path]]:
         return derive_files(folder, report=True), folder.files()
 
 
-def derive_files(folder: Folder, *, report: bool) -> Results:
+def derive_files(folder: Folder, *, report: bool, jobs: int | None = None) -> Results:
     folder.ensure("summary", lambda: write_summary(StoredRun(folder.path)))
     results = Results(folder.path)
     folder.ensure("tables", lambda: write_tables(results))
     if report:
-        folder.ensure("report", lambda: _write_report(results))
+        folder.ensure("report", lambda: _write_report(results, jobs))
     return results
 
 
-def _write_report(results: Results) -> list[Path]:
+def _write_report(results: Results, jobs: int | None) -> list[Path]:
     # A run with report=false, or with nothing to do, never loads matplotlib.
     from simstudy.report.write import write_report
 
-    return write_report(results)
+    return write_report(results, jobs)

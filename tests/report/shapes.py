@@ -1,6 +1,7 @@
 """Small studies of every shape that the plots and the report must handle."""
 
 import contextlib
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +87,49 @@ def first_two(x):
     return {"$a$": x[0], "$a!": abs(x[0] - x[1])}
 
 
+@dataclass(frozen=True)
+class Arms:
+    ns: tuple = (4, 4)
+    truth = 0.0
+
+    def draw(self, rng):
+        return rng.normal(size=sum(self.ns))
+
+
+@dataclass(frozen=True)
+class Lifetimes:
+    grid = (0.1, 0.5, 2)
+
+    def draw(self, rng, n):
+        return rng.exponential(1, n)
+
+    def truth(self, t):
+        return np.exp(-t)
+
+
+def first(x):
+    return x[0]
+
+
+def survival(x):
+    return lambda t: np.mean(x > t)
+
+
+def exponential(x):
+    return lambda t: np.exp(-t / x.mean())
+
+
+def closeness(estimate, truth):
+    return 1 - np.abs(estimate - truth).max()
+
+
+closeness.better = "higher"
+
+
+def z_test(x):
+    return {"p_value": math.erfc(abs(x.sum()) / math.sqrt(2 * len(x)))}
+
+
 def entry(target, **options):
     return {"_target_": target, **options}
 
@@ -131,6 +175,24 @@ SHAPES = {
         "scenario": entry(Normal, scale=[1e-100, 1e100]),
         "sizes": [5, 10],
         "estimators": [median, shrunk],
+    },
+    "arms": {
+        "scenario": entry(
+            Arms, ns=[(4, 4, 4, 4), (10, 10, 10, 10), (4, 8, 16, 32), (32, 16, 8, 4), (50, 50)]
+        ),
+        "estimators": [first, zero],
+    },
+    "vector": {
+        "scenario": entry(Lifetimes),
+        "sizes": [10, 20],
+        "estimators": [survival, exponential],
+        "metrics": [closeness],
+    },
+    "power": {"scenario": entry(Normal, shift=[0, 0.5, 1]), "sizes": [5, 20], "estimators": [z_test]},
+    "band": {
+        "scenario": entry("binormal", mu=1),
+        "sizes": {"total": [30, 60], "prevalence": [0.2, 0.5]},
+        "estimators": ["band"],
     },
     "curves": {
         "scenario": entry("binormal", mu=[0, 2], sigma=[1, 2]),

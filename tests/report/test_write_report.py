@@ -6,7 +6,6 @@ from html.parser import HTMLParser
 import pytest
 
 import simstudy
-from simstudy.report.choice import choose_plots, leading_views
 from simstudy.report.html.page import page
 from simstudy.report.write import write_report
 from tests.report import shapes
@@ -58,30 +57,11 @@ def test_names_and_reasons_stay_text(written):
     assert html.count("<b>") == html.count("</b>")
 
 
-def test_the_papers_figures_are_written_in_both_formats(written):
+def test_the_papers_figures_are_written_in_both_formats_with_captions(written):
     names = {path.name for path in written("curves")[0]}
     assert {"figure1.png", "figure1.pdf", "figure6.pdf", "mean_curves.png"} <= names
     assert "figure3.png" not in names
-
-
-@pytest.mark.parametrize(
-    ("shape", "expected"),
-    [
-        ("grid", {"against_size", "paired_differences", "zip_plot", "accuracy_against_time"}),
-        ("crowded", {"nested_loop", "by_factor", "paired_differences", "zip_plot", "accuracy_against_time"}),
-        ("single", {"by_cell", "zip_plot"}),
-    ],
-)
-def test_the_plots_suit_the_study(study, shape, expected):
-    results = study(shape)
-    assert {choice.function.__name__ for choice in choose_plots(results, leading_views(results))} == expected
-
-
-def test_a_caption_is_the_call_that_draws_its_plot(study):
-    results = study("estimands")
-    choice = choose_plots(results, leading_views(results))[0]
-    drawn = eval(choice.call, {"simstudy": simstudy, "results": results})
-    assert drawn._repr_png_() == choice.draw()._repr_png_()
+    assert all({f"{name[:-4]}.pdf", f"{name[:-4]}.txt"} <= names for name in names if name.endswith(".png"))
 
 
 def test_the_page_stops_growing_with_replications_and_cells(tmp_path):

@@ -33,8 +33,7 @@ def test_fit_writes_its_files_and_keeps_names_as_text(capsys):
         "curves.csv",
         "bands.csv",
         "comparisons.csv",
-        "fit.png",
-        "scores.png",
+        *(f"{stem}.{suffix}" for stem in ("fit", "scores") for suffix in ("png", "pdf", "txt")),
     }
 
 

@@ -1,188 +1,138 @@
-"""What the plots have in common: intervals, reference lines, axes and estimators' labels."""
+"""The scales of a measure and of a factor."""
 
-from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.report.plots.factors import Factor
-from simstudy.report.plots.panels import text_width, wrap
-from simstudy.report.plots.style import FONT_SIZE, Look, keys, looks
+from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.intervals import is_share, target
+from simstudy.report.plots.style import CHARACTER, wrap
 from simstudy.report.plots.view import View
+from simstudy.report.text import listing
 from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
 
-SHARES = {"coverage", "coverage_of_attempts", "bias_eliminated_coverage", "rejection", "failure_rate"}
 REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}
-_ERRORS = {"mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width"}
+_ERRORS = ("mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width")
 
 
-def bounds(view: View, *, comparisons: int = 1) -> tuple[Floats, Floats]:
-    """95% Monte Carlo intervals: Wilson's for a share, and otherwise value ± z · MCSE."""
-    z = NormalDist().inv_cdf(1 - 0.025 / comparisons)
-    if view.measure not in SHARES:
-        margin = z * np.where(np.isfinite(view.mcse), view.mcse, np.nan)
-        return view.value - margin, view.value + margin
-    p, weight = view.value, z * z / np.maximum(view.used, 1)
-    margin = np.sqrt(weight * p * (1 - p) + weight * weight / 4)
-    return (p + weight / 2 - margin) / (1 + weight), (p + weight / 2 + margin) / (1 + weight)
-
-
-def target(view: View) -> float | None:
-    """The value that a faultless estimator would have, if it is worth a line."""
-    if "coverage" in view.measure:
-        return view.manifest.level
-    if view.measure == "rejection":
-        return 1 - view.manifest.level
-    return 0.0 if view.measure in ("bias", "relative_se_error", "relative_precision") else None
-
-
-def interval_note(view: View, marks: str) -> str:
-    line = {"rejection": " The grey line is the tests' nominal size."}.get(view.measure, "")
-    if "coverage" in view.measure:
-        line = " The grey line is the nominal level."
-    return f"{marks} are 95% Monte Carlo intervals.{line}"
-
-
-def estimator_looks(view: View) -> list[Look]:
-    by_name = looks(view.manifest.estimators)
-    return [by_name[name] for name in view.estimators]
-
-
-def estimator_groups(view: View, most: int) -> list[list[int]]:
-    """The view's columns in even groups of at most this many."""
-    count = len(view.estimators)
-    return [group.tolist() for group in np.array_split(np.arange(count), -(-count // most))]
-
-
-def estimator_labels(view: View, rows: Sequence[int] | slice = slice(None)) -> list[str]:
-    """Names with their failure rates in these cells, since an estimator is judged only where it succeeds."""
-    labels = []
-    for name, rates in zip(view.estimators, np.nan_to_num(view.failure_rate[rows]).T, strict=True):
-        extent = "up to " * bool(rates.min() < rates.max())
-        labels.append(f"{name} [{extent}{percent(rates.max())} failed]" if rates.any() else name)
-    return labels
-
-
-def estimator_legend(view: View, *, labels: Sequence[str] = ()) -> list[tuple[str, Artist]]:
-    styles = [look.line for look in estimator_looks(view)]
-    return keys(dict(zip(labels or estimator_labels(view), styles, strict=True)))
-
-
-def draw_line(panel: Axes, x: Floats, y: Floats, look: Look, *, turn: int) -> None:
-    """A line with at most a dozen markers, which take turns with those of other lines."""
-    every = -(-len(x) // 12)
-    panel.plot(x, y, markevery=(turn % every, every), **look.line)
-
-
-def draw_band(panel: Axes, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
-    """Intervals as a band, and as a bar where one has no neighbour."""
-    known = np.pad(~np.isnan(lower), 1)
-    alone = known[1:-1] & ~known[:-2] & ~known[2:]
-    if alone.any():
-        panel.vlines(x[alone], lower[alone], upper[alone], color=colour, linewidth=1)
-    panel.fill_between(x, lower, upper, color=colour, alpha=0.13, linewidth=0)
+def measure_axes(grid: Grid, side: str = "y", *, log: bool = False) -> None:
+    """Scales that hold each panel's values and intervals, with a line at the measure's target."""
+    view, shared = grid.view, grid.layout.sharey
+    if shared is None:
+        # On a scale that holds a test's power, a miss of its size by a point or two is lost.
+        tests = (part for part in grid.parts if part["measure"].iloc[0].startswith("rejection"))
+        highest = pd.Series([part["value"].max() for part in tests])
+        shared = not (highest.min() < 0.25 and highest.max() > 0.5)
+    for panel, rows in grid.share(side, [view.factors["measure"]] if shared else None):
+        measure_axis(panel, side, view, rows, log=log, ticks=5 if side == "y" or grid.across == 1 else 3)
+    lines = [target(view.manifest, view.metric, part["measure"].iloc[0]) for part in grid.parts]
+    for panel, line in zip(grid.panels, lines, strict=True):
+        if line is not None:
+            (panel.axhline if side == "y" else panel.axvline)(line, **REFERENCE)
+    if levels := [percent(line) for line in dict.fromkeys(lines) if line]:
+        grid.notes.insert(0, f"A grey line marks the nominal {listing(levels)}.")
+    grid.label(side)
 
 
 def measure_axis(
-    panels: Sequence[Axes], view: View, *values: Floats, side: str = "y", ticks: int = 6, log: bool = False
+    panel: Axes, side: str, view: View, rows: pd.DataFrame, *, log: bool = False, ticks: int = 5
 ) -> None:
-    """One scale that holds `values`. For errors it is logarithmic if asked, or if they vary tenfold."""
-    line = target(view)
-    positive = view.value[~np.isnan(view.value)]
-    log = bool(
-        view.measure in _ERRORS
-        and len(positive) > 0
-        and positive.min() > 0
-        and (log or 10 * positive.min() < positive.max())
-    )
-    shown = np.concatenate([*(np.ravel(array) for array in values), [np.nan if line is None else line]])
+    """An error that varies tenfold gets a log scale. A share is in per cent."""
+    measure, least = rows["measure"].iloc[0], rows["value"].min()
+    log = least > 0 and (log or (measure in _ERRORS and 10 * least < rows["value"].max()))
+    line = target(view.manifest, view.metric, measure)
+    shown = np.append(rows[["lower", "value", "upper"]], np.nan if line is None else line)
     if log:
-        shown = np.maximum(shown, positive.min() / 2)
-    for panel in panels:
-        axis = set_scale(panel, side, *padded(shown, log=log), log=log, ticks=ticks)
-        if view.measure in SHARES:
-            axis.set_major_formatter(
-                FuncFormatter(lambda x, _: f"{100 * x:z.6g}%" if 0 <= x <= 1.0001 else "")
-            )
-        if line is not None:
-            (panel.axhline if side == "y" else panel.axvline)(line, **REFERENCE)
+        shown = np.maximum(shown, least / 2)
+    set_scale(panel, side, shown.clip(0, 1) if is_share(measure) else shown, log=log, ticks=ticks)
+    if is_share(measure):
+        getattr(panel, f"{side}axis").set_major_formatter(
+            lambda x, _: f"{100 * x:z.6g}%" if x < 1.0001 else ""
+        )
 
 
-def padded(values: Floats, *, log: bool = False, margin: float = 0.06) -> tuple[float, float]:
-    """Limits that hold the finite values with a margin."""
-    finite = values[np.isfinite(values)]
-    finite = np.log(finite) if log else finite
-    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
-    pad = margin * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
-    return (np.exp(low - pad), np.exp(high + pad)) if log else (low - pad, high + pad)
-
-
-def set_scale(panel: Axes, side: str, low: float, high: float, *, log: bool = False, ticks: int = 6) -> Axis:
-    """Limits and round ticks, labelled as plain numbers."""
-    axis = panel.yaxis if side == "y" else panel.xaxis
+def set_scale(
+    panel: Axes, side: str, values: Any, *, log: bool = False, ticks: int = 5, margin: float = 0.06
+) -> None:
+    """Limits that hold the finite values, and round ticks that are labelled as plain numbers."""
+    low, high = _limits(np.asarray(values, float), log, margin)
+    axis = getattr(panel, f"{side}axis")
     if log:
         panel.set(**{f"{side}scale": "log"})
         axis.set_minor_locator(NullLocator())
     panel.set(**{f"{side}lim": (low, high)})
+    locator: Any = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=min(3, ticks - 1))
     if log and high > 5 * low:
-        steps = (1, 2, 5) if high < 200 * low else (1,)
-        places = np.array(LogLocator(subs=steps, numticks=ticks + 3).tick_values(low, high))
-    else:
-        locator = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=min(3, ticks))
-        places = np.array(locator.tick_values(low, high))
-        if np.count_nonzero((low <= places) & (places <= high)) > ticks + 1:
-            places = places[np.round(places / (places[1] - places[0])) % 2 == 0]
-    # Matplotlib would otherwise work them out again, several times a drawing.
-    axis.set_major_locator(FixedLocator([place for place in places if low <= place <= high]))
-    axis.set_major_formatter(FuncFormatter(lambda x, _: _plain(x)))
-    return axis
+        locator = LogLocator(subs=(1, 2, 5) if high < 10 ** (ticks / 2) * low else (1,), numticks=ticks + 4)
+    # Matplotlib would otherwise work them out again, many times a drawing.
+    axis.set_major_locator(FixedLocator([x for x in locator.tick_values(low, high) if low <= x <= high]))
+    axis.set_major_formatter(lambda x, _: f"{x:z.10g}".replace("-", "−"))
 
 
-def level_axis(panels: Sequence[Axes], factor: Factor, width: float) -> Floats:
-    """Put the factor on the x axis of panels this wide, and return its levels' places.
+def level_axis(panel: Axes, factor: Factor, width: float) -> Floats:
+    """Puts a factor on the x axis of a panel this many inches wide, and returns its levels' places.
 
-    Sizes get a log scale, and levels that are not numbers are evenly spaced.
+    Sizes get a log scale. Levels that are not numbers are evenly spaced, and turned if they need the room.
     """
     places = np.array(factor.numbers or range(len(factor.levels)), dtype=float)
-    log = bool(factor.numbers) and places[0] > 0 and (factor.is_size or places[-1] >= 50 * places[0])
-    low, high = padded(places, log=log, margin=0.06 if factor.numbers else 0.5 / max(1, len(places) - 1))
-    scaled = np.log(places / low) / np.log(high / low) if log else (places - low) / (high - low)
-    labels = [
-        level.replace(", ", ",\n")
-        if factor.is_size
-        else wrap(level, max(0.6, width / len(places)), FONT_SIZE - 1)
-        for level in factor.levels
-    ]
-    ticks, free = [], -np.inf
-    for code, label in enumerate(labels):
-        half = text_width(label, FONT_SIZE - 1) / 2 + 0.02
-        if scaled[code] * width - half >= free:
-            ticks.append(code)
-            free = scaled[code] * width + half
-    for panel in panels:
-        set_scale(panel, "x", low, high, log=log)
-        panel.set_xticks(places[ticks], [labels[code] for code in ticks])
+    room = width / len(places)
+    if factor.numbers:
+        log = places[0] > 0 and (factor.is_size or places[-1] >= 50 * places[0])
+        set_scale(panel, "x", places, log=log, ticks=4)
+        gaps = np.diff(np.log(places) if log else places)
+        halves = np.array([len(level) for level in factor.levels]) * CHARACTER / 2
+        if (gaps * width >= (halves[1:] + halves[:-1]) * gaps.sum()).all():
+            panel.set_xticks(places, factor.levels, parse_math=False)
+        return places
+    category_ticks(panel, places, factor.levels, room)
+    panel.set_xlim(-0.5, len(places) - 0.5)
     return places
 
 
-def share_ticks(panels: Sequence[Axes], columns: int) -> None:
-    """Label the y axis, which the panels share, only at the left."""
-    for i, panel in enumerate(panels):
-        if i % columns:
-            panel.yaxis.set_major_formatter(FuncFormatter(lambda *_: ""))
-            panel.tick_params(labelleft=False)
+def category_ticks(
+    panel: Axes, places: Floats, levels: list[str], room: float, *, above: bool = False
+) -> None:
+    """Labels that each have `room` inches: wrapped, or else turned. Those `above` are minor ticks."""
+    labels = [wrap(level, room, whole_words=True) for level in levels]
+    style: dict[str, Any] = {"parse_math": False}
+    if max(len(line) for label in labels for line in label.split("\n")) * 0.9 * CHARACTER > room:
+        labels = [wrap(level, 1.6) for level in levels]
+        style |= {"rotation": 90 if room < 0.18 else 35, "rotation_mode": "anchor"}
+        style |= {"ha": "left" if above else "right", "va": "center"}
+    if above:
+        panel.tick_params(axis="x", which="minor", labeltop=True, labelbottom=False, length=0)
+    every = int(np.ceil(0.11 / room))
+    panel.set_xticks(places[::every], labels[::every], minor=above, **style)
 
 
-def sample_note(shown: int, total: int, things: str) -> str:
-    return f" {shown} of {total:,} {things} shown." if shown < total else ""
+def level_title(factor: Factor) -> str:
+    if factor.is_size and "size" not in factor.title.lower():
+        return f"Sample size, {factor.title}"
+    return factor.title
 
 
-def _plain(number: float) -> str:
-    text = f"{number:z.12f}".rstrip("0").rstrip(".") if 1e-6 <= abs(number) < 1 else f"{number:z.10g}"
-    return text.replace("-", "−")
+def estimator_rows(view: View, layout: Layout, **options: Any) -> Grid:
+    """Panels with a line for each estimator, from the top down."""
+    labels = [wrap(label, 2.2) for label in view.factors["estimator"].levels]
+    lines = [label.split("\n") for label in labels]
+    height = 0.2 + (0.05 + 0.13 * max(map(len, lines))) * len(labels)
+    margin = 0.2 + 0.9 * CHARACTER * max(len(line) for label in lines for line in label)
+    grid = Grid(view, layout, height=height, margin=margin, **options)
+    for panel in grid.panels:
+        panel.set_yticks(range(len(labels)), labels, parse_math=False)
+        panel.set_ylim(len(labels) - 0.5, -0.5)
+    grid.label_outer("y")
+    return grid
+
+
+def _limits(values: Floats, log: bool, margin: float) -> tuple[float, float]:
+    finite = np.log(values[values > 0]) if log else values
+    finite = finite[np.isfinite(finite)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+    pad = margin * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
+    return (np.exp(low - pad), np.exp(high + pad)) if log else (low - pad, high + pad)

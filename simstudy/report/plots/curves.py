@@ -1,64 +1,169 @@
-"""Estimated curves against the true one."""
+"""Estimated curves against the true one, and the coverage of their bands."""
 
-from typing import Any, Unpack
+from importlib import resources
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import yaml
+from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from simstudy.errors import DataError
-from simstudy.report.plots import axes
-from simstudy.report.plots.pairs import PairGrid
-from simstudy.report.plots.style import Plot, keys, theme
-from simstudy.report.plots.view import Selection, select
+from simstudy.report.plots import axes, marks
+from simstudy.report.plots.factors import spread
+from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.intervals import wilson
+from simstudy.report.plots.style import Plot, keys, themed
+from simstudy.report.plots.view import Chosen, Labels, View, Where, select
+from simstudy.report.plots.worst_cells import estimator_grid
+from simstudy.store.rows import Floats
+from simstudy.summarise.outcomes import BAND
 from simstudy.summarise.results import Results
 
-_NO_CURVES = "There are no curves to plot. That needs estimators that each return one curve."
-_TRUTH: dict[str, Any] = {
-    "color": "black",
-    "gapcolor": "white",
-    "linewidth": 0.9,
-    "linestyle": (0, (3, 2)),
-    "zorder": 3,
-}
+_TRUTH: dict[str, Any] = {"color": "black", "gapcolor": "white", "lw": 0.9, "ls": (0, (3, 2)), "zorder": 3}
+_MOST_BANDS = 5000
 
 
-@theme()
-def mean_curves(results: Results, **selection: Unpack[Selection]) -> Plot:
-    """Each estimator's mean curve, and the band that holds 95% of its curves at each t, against the truth."""
-    view = select(results, **selection)
+@themed
+def mean_curves(
+    results: Results,
+    *,
+    metric: str | None = None,
+    measure: Chosen = None,
+    estimand: Chosen = None,
+    estimators: Chosen = None,
+    where: Where = None,
+    row: str | None = None,
+    col: str | None = None,
+    sharey: bool | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Plot:
+    """Each estimator's mean curve, and the band that holds 95% of its curves at each point, with the truth.
+
+    The measure only chooses the cells of a large study. All panels have the same scale.
+
+    Parameters
+    ----------
+    results : Results
+    metric, measure, estimand, estimators, where, row, col, sharey, labels, ax : optional
+        As for all `simstudy.plots`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> simstudy.plots.mean_curves(results, estimators=["EE2", "WRE"], where={"mu": 2, "n": 15})
+    """
+    view = select(results, metric, measure, estimand, estimators, where, labels)
     # An estimator of a number, such as the AUC, may share a metric with those of a curve.
-    drawn = [name for name in view.estimators if name not in view.manifest.estimands]
-    if not drawn or view.manifest.has_estimand_column:
-        raise DataError(_NO_CURVES)
-    selection["estimators"] = drawn
-    view = select(results, **selection)
-    grid = PairGrid(view, view.value, most=16)
-    most, extremes = 0, [0.0, 1.0]
-    for row, panels in grid.cells():
-        stored = results.run.curves(view.cells[row])
-        for panel, name, look in zip(panels, view.estimators, axes.estimator_looks(view), strict=True):
-            if stored is None:
-                continue
-            if stored.truth is not None:
-                panel.plot(stored.t, stored.truth, **_TRUTH)
-            if len(curves := stored.estimates.get(name, ())):
-                most = max(most, len(curves))
-                band = np.quantile(curves, [0.025, 0.975], axis=0)
-                extremes += [band.min(), band.max()]
-                panel.fill_between(stored.t, *band, color=look.colour, alpha=0.22, linewidth=0)
-                panel.plot(stored.t, np.mean(curves, axis=0), color=look.colour, linewidth=1.8)
-    if not most:
-        raise DataError(_NO_CURVES)
+    data = view.data[~view.data["estimator"].isin(view.manifest.estimands)]
+    if data.empty or not has_curves(view):
+        raise DataError(
+            "There are no curves to plot. That needs a run of estimators that each return one curve. "
+            'For functions on a grid, use against_size(results, x="estimand", measure="mean").'
+        )
+    view = view.with_data(data.drop_duplicates(["cell", "estimator"]))
+    errors = view.data["value"] * (-1 if view.manifest.better.get(view.metric) == "higher" else 1)
+    grid = estimator_grid(view, Layout(row, col, sharey, ax), errors, most=12)
+    stored = {cell: results.run.curves(cell) for cell in grid.view.distinct("cell")}
+    kind = _curve_kind()
+    x_ends, y_ends = np.transpose(kind["ends"])
+    grid.label("x", view.names.labels.get("x", kind["x"]))
+    grid.label("y", view.names.labels.get("y", kind["y"]))
+    most, heights = 0, list(y_ends)
+    for panel, rows in grid:
+        name, cell = rows["estimator"].iloc[0], stored[rows["cell"].iloc[0]]
+        if cell is None:
+            continue
+        # The stored points stop short of the ends, which a step curve reaches by a last jump.
+        x = _between(x_ends, cell.t)
+        if cell.truth is not None:
+            panel.plot(x, _between(y_ends, cell.truth), **_TRUTH)
+        if len(curves := cell.estimates.get(name, ())):
+            lower, upper = (_between(y_ends, end) for end in np.quantile(curves, [0.025, 0.975], axis=0))
+            colour = grid.looks[name].colour
+            panel.fill_between(x, lower, upper, color=colour, alpha=0.22, linewidth=0)
+            panel.plot(x, _between(y_ends, np.mean(curves, axis=0)), color=colour, linewidth=1.6)
+            most, heights = max(most, len(curves)), [*heights, lower.min(), upper.max()]
     for panel in grid.panels:
-        axes.set_scale(panel, "x", -0.03, 1.03, ticks=3)
-        axes.set_scale(panel, "y", *axes.padded(np.array(extremes), margin=0.03), ticks=3)
-    return grid.arrange(
-        heading="Estimated curves",
-        x_label="t",
-        y_label="Height of the curve",
-        legend=[
-            *keys({"truth": _TRUTH, "mean estimate": {"color": "0.45", "linewidth": 1.6}}),
-            ("middle 95% of estimates at each t", Patch(color="0.85")),
-        ],
-        note=f"From up to {most} replications, leaving out those that failed.",
+        axes.set_scale(panel, "x", x_ends, ticks=3, margin=0.03)
+        axes.set_scale(panel, "y", heights, ticks=3, margin=0.03)
+    grid.label_outer("x")
+    grid.label_outer("y")
+    legend = keys({"truth": _TRUTH, "mean estimate": {"color": "0.45", "linewidth": 1.6}})
+    return grid.finish(
+        "Estimated curves against the true one",
+        f"Each panel uses the first {most} curves at most, leaving out fits that failed.",
+        [*legend, ("middle 95%", Patch(color="0.85"))],
     )
+
+
+@themed
+def band_coverage(
+    results: Results,
+    *,
+    estimators: Chosen = None,
+    where: Where = None,
+    row: str | None = None,
+    col: str | None = None,
+    sharey: bool | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Plot:
+    """The share of each estimator's confidence bands that hold the true curve, at each point along it.
+
+    Parameters
+    ----------
+    results : Results
+    estimators, where, row, col, sharey, labels, ax : optional
+        As for all `simstudy.plots`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> simstudy.plots.band_coverage(results, col="n")
+    """
+    view = select(results, BAND, "coverage", None, estimators, where, labels)
+    stored = {cell: results.run.curves(cell) for cell in view.distinct("cell")}
+    traces = [
+        pd.DataFrame({"cell": cell, "estimator": name, "x": curves.t, "value": shares.astype(float)})
+        for cell, curves in stored.items()
+        if curves
+        for name, shares in curves.coverage.items()
+    ]
+    if not traces:
+        raise DataError("These results hold no bands' coverage along a curve, which only a run records.")
+    data = view.data.drop(columns="value").merge(pd.concat(traces), on=["cell", "estimator"])
+    data["lower"], data["upper"] = wilson(data["value"], data["used"].clip(upper=_MOST_BANDS))
+    grid = Grid(view.with_data(data, "Pointwise coverage"), Layout(row, col, sharey, ax))
+    kind = _curve_kind()
+    axes.measure_axes(grid)
+    grid.label("x", view.names.labels.get("x", kind["x"]))
+    grid.label_outer("x")
+    for panel, rows in grid:
+        axes.set_scale(panel, "x", np.transpose(kind["ends"])[0], ticks=4, margin=0.03)
+        marks.along(panel, rows, grid.looks, joined=True)
+    note = f"Shading gives 95% Monte Carlo intervals, from at most {_MOST_BANDS:,} replications."
+    return grid.finish("Coverage of the confidence bands along the curve", note, grid.estimator_keys())
+
+
+def has_curves(view: View) -> bool:
+    """Whether the run stored its estimators' curves."""
+    cells = view.distinct("cell")
+    probed = (cells[i] for i in spread(len(cells), 5))
+    return not view.manifest.has_estimand_column and any(map(view.results.run.curves, probed))
+
+
+def _curve_kind() -> dict[str, Any]:
+    return yaml.safe_load((resources.files("simstudy.conf") / "curve_axes.yaml").read_text(encoding="utf-8"))
+
+
+def _between(ends: Floats, values: Floats) -> Floats:
+    return np.concatenate([ends[:1], values, ends[1:]])

@@ -1,58 +1,88 @@
 """The effect of each factor, averaged over the others: the plot for hundreds of cells."""
 
-from itertools import product
-from typing import Unpack
-
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from simstudy.errors import DataError
-from simstudy.report.plots import axes
-from simstudy.report.plots.gaps import gaps, geometric_mean
-from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for
-from simstudy.report.plots.sizes import line_groups
-from simstudy.report.plots.style import Plot, theme
-from simstudy.report.plots.view import Selection, select
-from simstudy.store.rows import Floats
+from simstudy.report.plots import axes, marks
+from simstudy.report.plots.factors import ABSENT, Factor, settings
+from simstudy.report.plots.gaps import RATIO_TITLE, gaps, is_ranked
+from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.sizes import estimator_groups
+from simstudy.report.plots.style import Plot, themed, wrap
+from simstudy.report.plots.view import Chosen, Labels, Where, select
 from simstudy.summarise.results import Results
 
 
-@theme()
-def by_factor(results: Results, **selection: Unpack[Selection]) -> Plot:
+@themed
+def by_factor(
+    results: Results,
+    *,
+    metric: str | None = None,
+    measure: Chosen = None,
+    estimand: Chosen = None,
+    estimators: Chosen = None,
+    where: Where = None,
+    row: str | None = None,
+    col: str | None = None,
+    sharey: bool | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Plot:
     """A measure's mean over the cells at each level of each factor.
 
     For a measure that estimators are ranked by, it is the geometric mean multiple of the cell's leader's.
+
+    Parameters
+    ----------
+    results : Results
+    metric, measure, estimand, estimators, where, row, col, sharey, labels, ax : optional
+        As for all `simstudy.plots`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> simstudy.plots.by_factor(results, measure="coverage")
     """
-    view = select(results, **selection)
-    if not view.factors:
+    view = select(results, metric, measure, estimand, estimators, where, labels)
+    layout = Layout(row, col, sharey, ax)
+    if not layout.others(view):
         raise DataError("No factor varies over a single cell. Use by_cell.")
-    values, average = (1 + gaps(view).shares, geometric_mean) if view.is_ranked else (view.value, _mean)
-    means = [
-        np.array([average(values[factor.codes == code]) for code in range(len(factor.levels))])
-        for factor in view.factors
-    ]
-    groups, looks = line_groups(view), axes.estimator_looks(view)
-    columns = columns_for(len(means), 4)
-    figure, panels = blank_panels(len(groups) * len(means))
-    for panel, (group, i) in zip(panels, product(groups, range(len(means))), strict=True):
-        places = axes.level_axis([panel], view.factors[i], (PAGE_WIDTH - 0.9) / columns - 0.15)
-        for j in group:
-            axes.draw_line(panel, places, means[i][:, j], looks[j], turn=j)
-        if view.is_ranked:
-            axes.set_scale(panel, "y", *axes.padded(np.append(np.vstack(means), 1), log=True), log=True)
-        else:
-            axes.measure_axis([panel], view, *means)
-    axes.share_ticks(panels, columns)
-    return arrange(
-        figure,
-        columns=columns,
-        height=2.5 if len(panels) <= columns else 1.7,
-        titles=[factor.name for factor in view.factors] * len(groups),
-        heading=f"{view.title} by factor",
-        y_label="Multiple of the leader's, paired" * view.is_ranked,
-        legend=axes.estimator_legend(view),
-        note="Each point is an average over the cells at that level, so it hides interactions.",
+    subject, ranked = f"{view.title()}, by factor", is_ranked(view)
+    data = gaps(view).eval("value = ratio") if ranked else view.data
+    # A copy of the rows for each factor, in which every value is the mean at its level.
+    facets = settings([view.factors["measure"], *layout.factors(view)], len(data))
+    copies = [_means(data.assign(facet=facets, level=f.codes), ranked) for f in layout.others(view)]
+    view = view.with_data(pd.concat(copies), RATIO_TITLE if ranked else "")
+    factors = layout.others(view)
+    copy = Factor("", [""] * len(factors), np.arange(len(factors)).repeat(len(data)), needs_title=False)
+
+    grid = Grid(view, layout, within=factors, rows=estimator_groups(view, layout), columns=[copy])
+    axes.measure_axes(grid, log=ranked)
+    grid.label_outer("x", [copy.codes[part.index[0]] for part in grid.parts])
+    for panel, rows in grid:
+        factor = factors[copy.codes[rows.index[0]]]
+        places = axes.level_axis(panel, factor, grid.panel_width)
+        is_lowest = panel.xaxis.get_tick_params().get("labelbottom", True)
+        panel.set_xlabel(
+            wrap(axes.level_title(factor), grid.panel_width), visible=is_lowest, parse_math=False
+        )
+        means = rows[rows["level"] != ABSENT].drop_duplicates(["estimator", "level"])
+        means = means[["estimator", "value"]].assign(x=places[means["level"]])
+        marks.along(panel, means, grid.looks, joined=factor.is_size or factor.numbers is not None)
+    average = "a geometric mean of paired ratios" if ranked else "a mean"
+    note = f"Each point is {average} over the cells at that level, so it hides interactions."
+    return grid.finish(subject, note, grid.estimator_keys())
+
+
+def _means(data: pd.DataFrame, geometric: bool) -> pd.DataFrame:
+    values = data["value"].where(data["value"] > 0).apply(np.log) if geometric else data["value"]
+    means = values.groupby([data["facet"], data["level"], data["estimator"]]).transform("mean")
+    # There are no intervals, but a scale of multiples must reach down to 1.
+    return data.assign(
+        value=np.exp(means) if geometric else means, lower=1.0 if geometric else np.nan, upper=np.nan
     )
-
-
-def _mean(values: Floats) -> Floats:
-    return np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)

@@ -1,61 +1,51 @@
 """How far each estimator lies behind its cell's leader."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from simstudy.errors import DataError
-from simstudy.report.plots.view import View
-from simstudy.store.rows import Floats
-from simstudy.summarise.ranking import ROUNDING
+from simstudy.report.plots.view import KEYS, View, keyed
+
+RATIO_TITLE = "Multiple of the leader's"
 
 
-@dataclass(frozen=True)
-class Gaps:
-    """The paired differences, laid out like a view. The leader's own is 0, without an interval."""
-
-    difference: Floats
-    mcse: Floats
-    lower: Floats
-    upper: Floats
-    leads: NDArray[np.bool_]
-    shares: Floats
-    """How far each lies behind, over the leader's value, where that is positive."""
-
-    @property
-    def all_alike(self) -> bool:
-        """Whether no estimator differs from a leader by more than rounding."""
-        compared = ~self.leads & ~np.isnan(self.difference)
-        same = (self.difference == 0) | (np.abs(self.shares) <= ROUNDING)
-        return bool(compared.any() and same[compared].all())
-
-    @property
-    def typical_ratios(self) -> Floats:
-        """Each estimator's error as a multiple of the leader's: the geometric mean of 1 + share."""
-        return geometric_mean(1 + self.shares)
+def is_ranked(view: View) -> bool:
+    """Whether the view has one measure, by which some cell ranks two estimators with results."""
+    ranked = _rows(view, view.results.ranking, ["value"]).dropna()
+    return len(view.distinct("measure")) == 1 and bool(ranked.duplicated(["cell", "estimand"]).any())
 
 
-def gaps(view: View) -> Gaps:
-    results = view.results
-    (rank,) = view.arrays(results.ranking, "rank")
-    if np.isnan(rank).all():
+def gaps(view: View) -> pd.DataFrame:
+    """The view's rows with the paired difference from the leader as `value`, and its simultaneous interval.
+
+    `leads` marks the leader, whose difference is 0. `ratio` is 1 + difference / the leader's value.
+    """
+    ranking = _rows(view, view.results.ranking, ["value", "rank"])
+    if ranking.empty or len(view.distinct("measure")) > 1:
         raise DataError(
-            f"Estimators are not ranked by the {view.measure} of {view.metric!r}. "
+            f"Estimators are not ranked by the {' and '.join(view.distinct('measure'))} of {view.metric!r}. "
             "Choose a loss's mean or an estimate's rmse, or see results.compare(a, b)."
         )
-    columns = view.arrays(results.differences, "difference", "mcse", "lower", "upper", "used")
-    difference, mcse, lower, upper, used = (np.where(np.isfinite(each), each, np.nan) for each in columns)
-    leads = (rank == 1) & np.isnan(used) & ~np.isnan(view.value)
-    difference[leads] = 0
     # The leader need not be among the view's estimators.
-    ranking = results.ranking
-    leaders = ranking[ranking["rank"] == 1].assign(estimator=view.estimators[0])
-    best = view.arrays(leaders, "value")[0][:, :1]
-    behind = -difference if view.higher_is_better else difference
-    return Gaps(difference, mcse, lower, upper, leads, behind / np.where(best > 0, best, np.nan))
+    best = ranking[ranking["rank"] == 1].groupby(["cell", "estimand"])["value"].first().rename("best")
+    paired = _rows(view, view.results.differences, ["difference", "lower", "upper", "versus"])
+    data = view.data.drop(columns=["lower", "upper"]).merge(paired, on=KEYS, how="left")
+    data = data.merge(ranking[[*KEYS, "rank"]], on=KEYS, how="left").join(best, on=["cell", "estimand"])
+    data = data.replace([np.inf, -np.inf], np.nan)
+    leads = (data["rank"] == 1) & data["versus"].isna() & data["value"].notna()
+    difference = data["difference"].mask(leads, 0.0)
+    return data.assign(
+        value=difference, leads=leads, ratio=1 + difference / data["best"].where(data["best"] > 0)
+    )
 
 
-def geometric_mean(values: Floats) -> Floats:
-    """Of each column's positive values."""
-    return np.exp(np.ma.log(np.nan_to_num(values)).mean(axis=0).filled(np.nan))
+def geometric_means(data: pd.DataFrame, by: str, columns: list[str]) -> pd.DataFrame:
+    """Of each group's positive values, with the groups in their order of appearance."""
+    logs = data[columns].where(data[columns] > 0).apply(np.log)
+    return logs.groupby(data[by], sort=False).mean().apply(np.exp).reset_index()
+
+
+def _rows(view: View, frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    frame = frame[(frame["metric"] == view.metric) & frame["measure"].isin(view.distinct("measure"))]
+    rows = keyed(frame, view.manifest, columns)
+    return rows[rows["cell"].isin(view.distinct("cell")) & rows["estimand"].isin(view.distinct("estimand"))]

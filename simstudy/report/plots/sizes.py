@@ -1,100 +1,114 @@
 """A measure against sample size, or against any other factor."""
 
-from itertools import product
-from typing import Unpack
+from collections.abc import Sequence
 
-import numpy as np
+from matplotlib.axes import Axes
 
 from simstudy.errors import DataError, suggest
-from simstudy.report.plots import axes
-from simstudy.report.plots.cells import by_cell
-from simstudy.report.plots.factors import ABSENT, Factor, describe, nested_order
-from simstudy.report.plots.panels import PAGE_WIDTH, arrange, blank_panels, columns_for, spread
-from simstudy.report.plots.style import Plot, theme
-from simstudy.report.plots.view import Selection, View, select
+from simstudy.report.plots import axes, marks
+from simstudy.report.plots.cells import MOST_CELLS, forest
+from simstudy.report.plots.factors import ABSENT, Factor, count_settings
+from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Grid, Layout
+from simstudy.report.plots.style import Plot, themed
+from simstudy.report.plots.view import Chosen, Labels, View, Where, mid_sentence, select
 from simstudy.summarise.results import Results
 
+MOST_LINES = 8
 
-@theme()
-def against_size(results: Results, *, x: str | None = None, **selection: Unpack[Selection]) -> Plot:
+
+@themed
+def against_size(
+    results: Results,
+    *,
+    x: str | None = None,
+    metric: str | None = None,
+    measure: Chosen = None,
+    estimand: Chosen = None,
+    estimators: Chosen = None,
+    where: Where = None,
+    row: str | None = None,
+    col: str | None = None,
+    sharey: bool | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Plot:
     """A measure against sample size, with a panel for each setting of the other factors.
 
-    `x` names a parameter to use instead, as for a power curve. Where sizes don't vary, the numeric
-    parameter with most values stands in; without one, this is `by_cell`.
+    Parameters
+    ----------
+    results : Results
+    x : str, optional
+        A parameter or "estimand" to put on the axis instead, as for a power curve. Where sizes don't
+        vary, the numeric factor with most values stands in; without one, this is `by_cell`.
+    metric, measure, estimand, estimators, where, row, col, sharey, labels, ax : optional
+        As for all `simstudy.plots`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> simstudy.plots.against_size(results, x="delta", measure="rejection", col="n")
     """
-    view = select(results, **selection)
-    factor = default_axis(view) if x is None else _named_axis(view, x)
+    view = select(results, metric, measure, estimand, estimators, where, labels)
+    layout = Layout(row, col, sharey, ax)
+    factor = default_axis(layout.others(view)) if x is None else _named_axis(view, x)
     if factor is None:
-        return by_cell(results, **selection)
-    settings, groups = panel_rows(view, factor), line_groups(view)
-    titles = [list(settings)[i] for i in spread(len(settings), most_settings(view))]
-    columns = len(titles) if len(groups) > 1 else columns_for(len(titles), 4 if len(titles) > 6 else 3)
-    width = PAGE_WIDTH if len(titles) > 1 else 6.0
-    figure, panels = blank_panels(len(groups) * len(titles))
-    places = axes.level_axis(panels, factor, (width - 0.9) / columns - 0.15)
-    lower, upper = axes.bounds(view)
-    looks = axes.estimator_looks(view)
-    # On a scale that holds a test's power, or a collapse of coverage, a miss by a point or two is lost.
-    shared = view.measure not in ("rejection", "coverage") or np.ptp(axes.padded(view.value)) < 0.25
-    everywhere = [row for title in titles for row in settings[title]]
-    for panel, (group, title) in zip(panels, product(groups, titles), strict=True):
-        rows = settings[title]
-        scaled = everywhere if shared else rows
-        axes.measure_axis([panel], view, lower[scaled], view.value[scaled], upper[scaled])
-        for j in group:
-            along = places[factor.codes[rows]]
-            axes.draw_band(panel, along, lower[rows, j], upper[rows, j], looks[j].colour)
-            axes.draw_line(panel, along, view.value[rows, j], looks[j], turn=j)
-    if shared:
-        axes.share_ticks(panels, columns)
-    note = axes.interval_note(view, "Bands") + " The estimators are split over the rows." * (len(groups) > 1)
-    note += " Each panel has its own scale." * bool(not shared and len(panels) > 1)
-    return arrange(
-        figure,
-        columns=columns,
-        width=width,
-        height=2.7 if len(panels) <= columns else 1.9,
-        titles=titles * len(groups),
-        heading=view.title,
-        x_label=f"Sample size, {factor.name}" if factor.is_size else factor.name,
-        legend=axes.estimator_legend(view),
-        note=note + axes.sample_note(len(titles), len(settings), "settings"),
-    )
+        return forest(view, layout).finish(view.title(), "Bars are 95% Monte Carlo intervals.")
+    grid = line_grid(view, layout, factor)
+    note = f"{'Bands' if factor.is_axis else 'Bars'} are 95% Monte Carlo intervals."
+    subject = f"{view.title()} against {mid_sentence(axes.level_title(factor))}"
+    return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
 
 
-def line_groups(view: View) -> list[list[int]]:
-    """The estimators that share a panel: all of them, unless there are over eight."""
-    return axes.estimator_groups(view, 8 if len(view.estimators) <= 8 else 5)
+def line_grid(view: View, layout: Layout, factor: Factor) -> Grid:
+    within = [other for other in view.design if other.follows_from(factor)]
+    grid = Grid(view, layout, within=within, rows=estimator_groups(view, layout))
+    axes.measure_axes(grid)
+    grid.label("x", axes.level_title(factor))
+    grid.label_outer("x")
+    for panel, rows in grid:
+        places = axes.level_axis(panel, factor, grid.panel_width)
+        codes = factor.codes[rows.index]
+        marks.along(panel, rows.assign(x=places[codes])[codes != ABSENT], grid.looks, joined=factor.is_axis)
+    return grid
 
 
-def most_settings(view: View) -> int:
-    return 12 if len(line_groups(view)) == 1 else 4
+def estimator_groups(view: View, layout: Layout, most: int = MOST_LINES) -> list[Factor]:
+    """A factor that splits more than `most` estimators into even groups, so that they can be told apart."""
+    estimators = view.factors["estimator"]
+    count = len(estimators.levels)
+    if count <= most or layout.ax or estimators in layout.factors(view):
+        return []
+    groups = -(-count // min(most, 5))
+    return [Factor("", [""] * groups, estimators.codes * groups // count, needs_title=False)]
 
 
-def default_axis(view: View) -> Factor | None:
-    """The sizes, or else the numeric parameter with most values, provided that every cell has it."""
-    usable = [f for f in view.factors if (f.is_size or f.numbers) and ABSENT not in f.codes]
+def default_axis(among: Sequence[Factor]) -> Factor | None:
+    """The sizes, or else the numeric factor with most values, provided that every cell has it."""
+    usable = (factor for factor in among if factor.is_axis)
     return max(usable, key=lambda factor: (factor.is_size, len(factor.levels)), default=None)
 
 
-def panel_rows(view: View, factor: Factor) -> dict[str, list[int]]:
-    """The cells along `factor`, for each setting of the other factors."""
-    others = [other for other in view.factors if other is not factor]
-    settings: dict[str, list[int]] = {}
-    for row in nested_order([*others, factor]):
-        if factor.codes[row] != ABSENT:
-            settings.setdefault(describe(others, row), []).append(int(row))
-    return settings
+def clear_axis(view: View) -> Factor | None:
+    """The axis along which lines show the whole view clearly, if there is one."""
+    estimand = view.factors["estimand"]
+    factor = estimand if len(estimand.levels) > 2 else default_axis(view.design)
+    if factor is None:
+        return None
+    panels = count_settings([other for other in view.design if not other.follows_from(factor)])
+    most = MOST_SETTINGS if len(view.estimator_labels) <= MOST_LINES else MOST_COLUMNS
+    # Lines are worth drawing only if they join several points and can be told apart.
+    crowded = count_settings(view.design) <= MOST_CELLS and len(view.estimator_labels) > 10
+    return factor if panels <= min(most, count_settings(view.design) / 2) and not crowded else None
 
 
 def _named_axis(view: View, name: str) -> Factor:
-    named = {
-        column: factor
-        for factor in view.factors
-        for column in (view.manifest.sizes if factor.is_size else [factor.name])
-    }
+    named = [column for column, factor in view.factors.items() if factor.varies]
+    named = [column for column in named if column not in ("measure", "estimator")]
     if name not in named:
         raise DataError(
             f"x must be a column that varies over the cells, not {name!r}. {suggest(name, named)}"
         )
-    return named[name]
+    return view.factors[name]

@@ -1,13 +1,16 @@
-"""The look of every figure. Build one inside `theme()`, on a `Plot`, and write it with `save`."""
+"""The look of every figure. Build one inside `theme()`, on a `Plot`, and write its `files`."""
 
+import functools
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -17,15 +20,16 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
-SCREEN_DPI = 130
-PRINT_DPI = 300
-FONT_SIZE = 9
+DPI = 200
+FONT_SIZE = 8.5
+# In inches: an article's text, and a typical character.
+PAGE_WIDTH = 6.5
+CHARACTER = 0.068
 
 # Okabe and Ito's colour-blind-safe palette, with grey for their yellow, which vanishes on white.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#000000", "#cc79a7", "#56b4e9", "#7f7f7f")
-# The second ten are hollow. The thin crosses leave a marker in sight that lies beneath them.
-MARKERS = "os^vxD+*<>os^vXDP*<>"
-_MARKER_SIZES = {"o": 5, "x": 6, "+": 8, "*": 7, "X": 5.5, "P": 5.5, "D": 4}
+MARKERS = "os^vXDP*<>p"
+_MARKER_SIZES = {"*": 7, "X": 5.5, "P": 5.5, "s": 4.2, "D": 4}
 DASHES = (
     (),
     (4, 1.5),
@@ -37,6 +41,8 @@ DASHES = (
     (1, 3),
 )
 
+_TIE = "\N{NO-BREAK SPACE}"
+_Options = ParamSpec("_Options")
 _SETTINGS = {
     # Users' names are not formulas.
     "text.parse_math": False,
@@ -44,8 +50,12 @@ _SETTINGS = {
     "font.family": "DejaVu Sans",
     "font.size": FONT_SIZE,
     "axes.titlesize": FONT_SIZE,
+    "figure.labelsize": FONT_SIZE,
     "xtick.labelsize": FONT_SIZE - 1,
     "ytick.labelsize": FONT_SIZE - 1,
+    "figure.constrained_layout.w_pad": 0.06,
+    # Text then has one width at any resolution, so one layout serves the PNG and the PDF.
+    "text.hinting": "no_hinting",
     "axes.edgecolor": "0.65",
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
@@ -54,7 +64,7 @@ _SETTINGS = {
     "grid.linewidth": 0.6,
     "lines.linewidth": 1.3,
     "lines.markersize": 4.5,
-    "legend.handlelength": 3.6,
+    "legend.handlelength": 3.2,
     "legend.columnspacing": 1.4,
     "pdf.fonttype": 42,
     # Matplotlib 3.11 reads this for PDFs too, and otherwise embeds the font twice.
@@ -72,8 +82,22 @@ def theme() -> Iterator[None]:
         yield
 
 
+def themed(plot: Callable[_Options, "Plot"]) -> Callable[_Options, "Plot"]:
+    """Draws a plot in the theme or, if it is given `ax`, in the user's own settings."""
+
+    @functools.wraps(plot)
+    def draw(*args: _Options.args, **options: _Options.kwargs) -> "Plot":
+        with matplotlib.rc_context({"text.parse_math": False}) if options.get("ax") else theme():
+            return plot(*args, **options)
+
+    return draw
+
+
 class Plot(Figure):
     """A figure that pyplot does not track, that keeps the theme, and that shows itself in a notebook."""
+
+    caption = ""
+    """What the figure shows, as plain text. None of it is drawn."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -104,7 +128,6 @@ class Look:
     colour: str
     marker: str
     dashes: tuple[float, ...]
-    hollow: bool
 
     @property
     def points(self) -> dict[str, Any]:
@@ -113,10 +136,9 @@ class Look:
             "color": self.colour,
             "linestyle": "none",
             "marker": self.marker,
-            "markersize": _MARKER_SIZES.get(self.marker, 4.5),
-            "markerfacecolor": "white" if self.hollow else self.colour,
-            "markeredgecolor": self.colour,
-            "markeredgewidth": 1.0 if self.hollow or self.marker in "x+" else 0.3,
+            "markersize": _MARKER_SIZES.get(self.marker, 5),
+            "markeredgecolor": "white",
+            "markeredgewidth": 0.3,
         }
 
     @property
@@ -137,7 +159,6 @@ def looks(names: Iterable[str]) -> dict[str, Look]:
             colour=COLOURS[i % len(COLOURS)],
             marker=MARKERS[i % len(MARKERS)],
             dashes=DASHES[(i + 3 * (i // len(COLOURS))) % len(DASHES)],
-            hollow=i % len(MARKERS) >= 10,
         )
         for i, name in enumerate(names)
     }
@@ -156,15 +177,43 @@ def add_legend(parent: Figure | Axes, entries: Sequence[tuple[str, Artist]], **o
     return legend
 
 
-def render(figure: Figure, kind: str, *, dpi: int = SCREEN_DPI) -> bytes:
+def legend_above(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
+    """In as few rows as fit. The figure grows by their height."""
+    room = figure.get_figwidth() - 0.2
+    entries = [(wrap(label, room - 0.6), handle) for label, handle in entries]
+    widths = [min(room, len(label) * CHARACTER + 0.62) for label, _ in entries]
+    # Matplotlib fills the columns downwards, each as wide as its longest label.
+    fitting = (n for n in range(1, len(widths) + 1) if sum(map(max, np.array_split(widths, n))) <= room)
+    rows = math.ceil(len(entries) / max(fitting))
+    add_legend(figure, entries, loc="outside upper center", ncols=math.ceil(len(entries) / rows))
+    figure.set_figheight(figure.get_figheight() + 0.18 * rows)
+
+
+def wrap(text: str, inches: float, *, whole_words: bool = False) -> str:
+    """The text in lines of about this width. What stands between commas stays together if it can."""
+    width = max(4, int(inches / CHARACTER))
+    wrapper = textwrap.TextWrapper(width, break_long_words=not whole_words, max_lines=4, placeholder=" …")
+    lines = []
+    for line in text.split("\n"):
+        parts = (part.replace(" ", _TIE) if len(part) < width else part for part in line.split(", "))
+        lines.append(wrapper.fill(", ".join(parts)))
+    return "\n".join(lines).replace(_TIE, " ")
+
+
+def render(figure: Figure, kind: str, *, dpi: int = DPI) -> bytes:
     """The figure as "png" or "pdf", without a timestamp: the same figure gives the same bytes."""
     buffer = io.BytesIO()
+    options: Any = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
     with theme():
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata={"CreationDate": None} if kind == "pdf" else {})
+        figure.savefig(buffer, format=kind, dpi=dpi, **options)
     return buffer.getvalue()
 
 
-def save(figure: Figure, path: Path, *, dpi: int = SCREEN_DPI) -> Path:
-    """Write the figure as PNG or PDF, by the path's suffix."""
-    path.write_bytes(render(figure, path.suffix.removeprefix("."), dpi=dpi))
-    return path
+def files(figure: Figure) -> dict[str, bytes]:
+    """The figure as "png" and "pdf", and its caption as "txt". It is laid out once, and then stays so."""
+    if engine := figure.get_layout_engine():
+        with theme():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+    caption = getattr(figure, "caption", "") + "\n"
+    return {"png": render(figure, "png"), "pdf": render(figure, "pdf"), "txt": caption.encode()}

@@ -1,200 +1,212 @@
-"""One measure of a run as arrays of cells by estimators: what every plot starts from."""
+"""The part of a run's summary that a plot shows, with the factors that tell its rows apart."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from simstudy.errors import DataError, suggest
-from simstudy.report.plots.factors import Factor, factors
-from simstudy.report.text import measure_name
+from simstudy.report.names import Names
+from simstudy.report.plots.factors import Factor, cell_factors, column_factor, describe, estimand_factor
+from simstudy.report.plots.intervals import with_intervals
+from simstudy.report.selection import select as select_rows
+from simstudy.report.text import listing
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import Floats
+from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import cell_frame
-from simstudy.summarise.outcomes import ESTIMATE
 from simstudy.summarise.results import Results
 
+Chosen = str | Sequence[str] | None
+Where = Mapping[str, Any] | None
+Labels = Mapping[Any, str] | None
 
-class Selection(TypedDict, total=False):
-    """The options of every plot. Each defaults to the run's first, or to all."""
-
-    metric: str
-    measure: str
-    estimand: str
-    estimators: Sequence[str]
-    where: Mapping[str, Any]
-    """A value or a list of values for any of the cells' columns, as in {"mu": 2, "n": [10, 50]}."""
+KEYS = ["cell", "estimand", "measure", "estimator"]
+_MAIN_MEASURES = ("rmse", "mean", "coverage", "rejection", "joint_coverage")
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     results: Results
-    estimand: str | None
+    names: Names
     metric: str
-    measure: str
-    cells: list[int]
-    """Positions in the manifest. Row i of every array is `cells[i]`."""
-    estimators: list[str]
-    value: Floats
-    mcse: Floats
-    used: Floats
-    failure_rate: Floats
+    data: pd.DataFrame
+    """`KEYS`, then value, lower, upper, used and failure_rate. An estimand without a name is ""."""
+    value_title: str = ""
+    """What the values are, if they are no longer the measure's own."""
 
     @property
     def manifest(self) -> Manifest:
         return self.results.run.manifest
 
     @cached_property
-    def factors(self) -> list[Factor]:
-        return factors(self.manifest, self.cells)
-
-    @property
-    def title(self) -> str:
-        return self.phrase[0].upper() + self.phrase[1:]
-
-    @property
-    def phrase(self) -> str:
-        """As in "mean levy", "RMSE of auc" or "coverage for slope"."""
-        phrase = measure_name(self.measure)
-        if self.measure in ("mean", "median"):
-            phrase += f" {self.metric}"
-        elif self.metric != ESTIMATE and self.measure != "failure_rate":
-            phrase += f" of {self.metric}"
-        return f"{phrase} for {self.estimand}" if self.estimand else phrase
-
-    @property
-    def truths(self) -> Floats:
-        """Each cell's true value, or NaN."""
-        known = (self.manifest.cells[cell].truths.get(self.estimand, {}) for cell in self.cells)
-        return np.array([truths.get(self.metric, truths.get(ESTIMATE, np.nan)) for truths in known], float)
-
-    @property
-    def higher_is_better(self) -> bool:
-        return self.manifest.better.get(self.metric) == "higher"
+    def factors(self) -> dict[str, Factor]:
+        """By the names that `x`, `row` and `col` take."""
+        manifest, data = self.manifest, self.data
+        estimators = column_factor("estimator", data["estimator"].tolist(), self.names)
+        return {
+            "measure": column_factor("measure", data["measure"].tolist(), self.names),
+            "estimand": estimand_factor(manifest, self.names, [name or None for name in data["estimand"]]),
+            **cell_factors(manifest, self.names, data["cell"].to_numpy()),
+            "estimator": replace(estimators, levels=list(self.estimator_labels.values())),
+        }
 
     @cached_property
-    def is_ranked(self) -> bool:
-        """Whether some cell ranks two estimators with results by this measure."""
-        (value,) = self.arrays(self.results.ranking, "value")
-        return bool((np.isfinite(value).sum(axis=1) > 1).any())
+    def design(self) -> list[Factor]:
+        """The estimand and the cells' factors, if they vary. A parameter that its scenario fixes does not."""
+        fixed = [
+            self.factors[name]
+            for name in self.manifest.parameters
+            if self.factors[name].follows_from(self.factors["scenario"])
+        ]
+        others = (factor for name, factor in self.factors.items() if name not in ("measure", "estimator"))
+        return [factor for factor in dict.fromkeys(others) if factor.varies and factor not in fixed]
 
-    def of_rows(self, rows: Sequence[int]) -> "View":
-        arrays = {name: getattr(self, name)[rows] for name in ("value", "mcse", "used", "failure_rate")}
-        return replace(self, cells=[self.cells[row] for row in rows], **arrays)
+    @cached_property
+    def estimator_labels(self) -> dict[str, str]:
+        """With their failure rates, since an estimator is judged only where it succeeds."""
+        rates = self.data.groupby("estimator", sort=False)["failure_rate"].agg(["min", "max"])
+        labels = {}
+        for name, least, most in rates.itertuples():
+            labels[name] = self.names.value("estimator", name)
+            if most > 0 and set(self.data["measure"]) != {"failure_rate"}:
+                labels[name] += f" [{'up to ' if least < most else ''}{percent(most)} failed]"
+        return labels
 
-    def arrays(self, frame: pd.DataFrame, *columns: str) -> list[NDArray]:
-        """Columns of the ranking or the differences, laid out like `value`, with NaN for missing rows."""
-        rows = _rows(frame, self.manifest, self.estimand, self.metric, [self.measure])
-        return _arrays(rows, self.cells, self.estimators, columns)
+    def distinct(self, column: str) -> list[Any]:
+        return self.data[column].unique().tolist()
+
+    def factor(self, name: str) -> Factor:
+        return self.factors[_known("column", name, self.factors)]
+
+    def title(self, measure: str | None = None) -> str:
+        """Of one measure or of all, as in "Mean Lévy distance" or "Bias of slope"."""
+        estimands = self.distinct("estimand")
+        estimand = estimands[0] if len(estimands) == 1 else None
+        measures = [measure] if measure else self.distinct("measure")
+        first, *others = (self.names.title(self.metric, each, estimand) for each in measures)
+        return listing([first, *map(mid_sentence, others)])
+
+    def context(self) -> str:
+        """What all the rows have in common though the study's cells differ in it, as in " (n = 15)"."""
+        whole = cell_factors(self.manifest, self.names, np.arange(len(self.manifest.cells)))
+        fixed = (
+            self.factors[name]
+            for name, factor in whole.items()
+            if not self.factors[name].varies
+            and factor.varies
+            and (name == "scenario" or not factor.follows_from(whole["scenario"]))
+        )
+        text = describe(dict.fromkeys(fixed), 0)
+        return f" ({text})" if text else ""
+
+    def of_measure(self, measure: str) -> "View":
+        return self.with_data(self.data[self.data["measure"] == measure])
+
+    def with_data(self, data: pd.DataFrame, value_title: str = "") -> "View":
+        return replace(self, data=data.reset_index(drop=True), value_title=value_title or self.value_title)
 
 
 def select(
     results: Results,
-    *,
     metric: str | None = None,
-    measure: str | None = None,
-    estimand: str | None = None,
-    estimators: Sequence[str] | None = None,
-    where: Mapping[str, Any] | None = None,
+    measure: Chosen = None,
+    estimand: Chosen = None,
+    estimators: Chosen = None,
+    where: Where = None,
+    labels: Labels = None,
 ) -> View:
-    manifest, everything = results.run.manifest, quantities(results)
-    if estimand is None:
-        # The first that has what is asked for. A value of the whole fit has no estimand.
-        suitable = (
-            key
-            for key, measures in everything.items()
-            if metric in (None, key[1]) and measure in (None, *measures)
+    """The view that a plot's options ask for. The package's docstring gives their defaults."""
+    if not isinstance(results, Results):
+        raise DataError(
+            f"A plot needs results, not a {type(results).__name__}. Pass what simstudy.run or simstudy.load "
+            "returns, or make results of your own table of replications with simstudy.from_table."
         )
-        estimand = next(suitable, next(iter(everything)))[0]
-    else:
-        _choose("estimand", str(estimand), [known for known, _ in everything if known is not None])
-        estimand = str(estimand)
-    offered = {name: measures for (known, name), measures in everything.items() if known == estimand}
-    if metric is None:
-        metric = next((name for name, measures in offered.items() if measure in measures), None)
-    metric = _choose("metric", metric, offered)
-    measure = _choose("measure", measure, [main_measure(offered[metric]), *offered[metric]])
+    manifest = results.run.manifest
+    metric, measures, estimands = _resolve(results, metric, _listed(measure), _listed(estimand))
+    summary = results.summary
+    summary = summary[(summary["metric"] == metric) & summary["measure"].isin([*measures, "failure_rate"])]
+    rows = keyed(select_rows(summary, where, manifest), manifest, ["value", "mcse", "used"])
+    failures = rows[rows["measure"] == "failure_rate"].rename(columns={"value": "failure_rate"})
+    data = rows[rows["measure"].isin(measures) & rows["estimand"].isin(estimands)]
+    data = data.merge(failures[["cell", "estimand", "estimator", "failure_rate"]], how="left")
+    if data.empty:
+        raise DataError(f"The cells where {where} have no {' or '.join(measures)} to plot.")
 
-    both = _rows(results.summary, manifest, estimand, metric, [measure, "failure_rate"])
-    rows, failures = both[both["measure"] == measure], both[both["measure"] == "failure_rate"]
-    cells = _matching(manifest, sorted(rows["_cell"].unique().tolist()), where or {})
-    present = set(rows["estimator"].unique())
-    names = [name for name in manifest.estimators if name in present]
-    if estimators:
-        names = [_choose("estimator", name, names) for name in dict.fromkeys(_listed(estimators))]
-    value, mcse, used = _arrays(rows, cells, names, ["value", "mcse", "used"])
-    (failure_rate,) = _arrays(failures, cells, names, ["value"])
-    value = np.where(np.isfinite(value), value, np.nan)
-    return View(results, estimand, metric, measure, cells, names, value, mcse, used, failure_rate)
+    present = [name for name in manifest.estimators if name in set(data["estimator"].unique())]
+    chosen = [_known("estimator", name, present) for name in _listed(estimators)] or present
+    data = data[data["estimator"].isin(chosen)]
+    orders = {"estimator": chosen, "measure": measures, "estimand": estimands}
+    places = [pd.Index(orders[key]).get_indexer(data[key]) for key in reversed(orders)]
+    data = data.iloc[np.lexsort([data["cell"], *places])].reset_index(drop=True)
+    return View(results, Names(manifest, labels), metric, with_intervals(data, metric))
 
 
-def quantities(results: Results) -> dict[tuple[str | None, str], list[str]]:
-    """The measures that the summary has for each estimand and metric."""
-    named = results.run.manifest.has_estimand_column
-    distinct = results.summary[["estimand"] * named + ["metric", "measure"]].drop_duplicates()
-    found: dict[tuple[str | None, str], list[str]] = {}
-    for *estimand, metric, measure in distinct.itertuples(index=False):
-        name = estimand[0] if named and isinstance(estimand[0], str) else None
-        found.setdefault((name, metric), []).append(measure)
-    return found
+def keyed(frame: pd.DataFrame, manifest: Manifest, columns: list[str]) -> pd.DataFrame:
+    """Columns of the summary, the ranking or the differences, under `KEYS`."""
+    rows = frame.merge(cell_frame(manifest).reset_index(names="_cell"), on=manifest.cell_columns)
+    return rows[["measure", "estimator", *columns]].assign(cell=rows["_cell"], estimand=_estimands(rows))
+
+
+def offered(results: Results) -> pd.DataFrame:
+    """Each estimand, metric and measure of the summary, with the `vector` that the estimand belongs to."""
+    summary = results.summary
+    found = summary[["metric", "measure"]].assign(estimand=_estimands(summary)).drop_duplicates()
+    parts = {part for cell in results.run.manifest.cells for part in cell.quantity.parts}
+    vectors = {estimand: part.name or "" for part in parts for estimand in part.estimands}
+    return found.assign(vector=[vectors.get(estimand, estimand) for estimand in found["estimand"]])
+
+
+def mid_sentence(title: str) -> str:
+    """Without its capital, unless it is an abbreviation such as RMSE."""
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
 
 
 def main_measure(measures: Sequence[str]) -> str:
     """The one that estimators are ranked by, if they can be."""
-    return "rmse" if "rmse" in measures else leading_measures(set(measures))[0]
+    return next((measure for measure in _MAIN_MEASURES if measure in measures), measures[0])
 
 
-def _choose(kind: str, name: str | None, choices: Iterable[str]) -> str:
+def _resolve(
+    results: Results, metric: str | None, measures: list[str], estimands: list[str]
+) -> tuple[str, list[str], list[str]]:
+    """The metric, measures and estimands: for each that is not given, the first that suits the others."""
+    rows = offered(results)
+    if estimands:
+        for name in estimands:
+            _known("estimand", name, [*rows["vector"], *rows["estimand"]])
+        rows = pd.concat(rows[(rows["estimand"] == name) | (rows["vector"] == name)] for name in estimands)
+    if metric is not None:
+        rows = rows[rows["metric"] == _known("metric", metric, rows["metric"])]
+    elif measures:
+        metric = rows.loc[rows["measure"] == _known("measure", measures[0], rows["measure"]), "metric"].iloc[
+            0
+        ]
+    metric = metric or rows["metric"].iloc[0]
+    rows = rows[rows["metric"] == metric]
+    available = rows["measure"].tolist()
+    measures = [_known("measure", name, available) for name in measures] or [main_measure(available)]
+    rows = rows[rows["measure"].isin(measures)]
+    if not estimands:
+        rows = rows[rows["vector"] == rows["vector"].iloc[0]]
+    return metric, measures, rows["estimand"].unique().tolist()
+
+
+def _estimands(frame: pd.DataFrame) -> Any:
+    return frame["estimand"].fillna("") if "estimand" in frame else ""
+
+
+def _known(kind: str, name: str, choices: Iterable[str]) -> str:
     known = list(dict.fromkeys(choices))
-    if name is not None and name not in known:
+    if name not in known:
         raise DataError(f"There is no {kind} {name!r} to plot. {suggest(str(name), filter(None, known))}")
-    return known[0] if name is None else name
+    return name
 
 
-def _listed(value: Any) -> list:
-    return list(value) if pd.api.types.is_list_like(value) else [value]
-
-
-def _matching(manifest: Manifest, cells: list[int], where: Mapping[str, Any]) -> list[int]:
-    for column, wanted in where.items():
-        _choose("column", column, manifest.cell_columns)
-        values = {cell: manifest.cells[cell].labels.get(column) for cell in cells}
-        cells = [cell for cell in cells if values[cell] in _listed(wanted)]
-        if not cells:
-            choices = ", ".join([repr(value) for value in dict.fromkeys(values.values())][:20])
-            raise DataError(f"No cell matches {dict(where)}. For {column}, choose from {choices}.")
-    return cells
-
-
-def _rows(
-    frame: pd.DataFrame, manifest: Manifest, estimand: str | None, metric: str, measures: list[str]
-) -> pd.DataFrame:
-    """The frame's rows for these measures, with each one's position in the manifest as `_cell`."""
-    wanted = (frame["metric"] == metric) & frame["measure"].isin(measures)
-    if manifest.has_estimand_column:
-        wanted &= frame["estimand"].isna() if estimand is None else frame["estimand"] == estimand
-    return frame[wanted].merge(cell_frame(manifest).reset_index(names="_cell"), on=manifest.cell_columns)
-
-
-def _arrays(
-    rows: pd.DataFrame, cells: list[int], estimators: list[str], columns: Iterable[str]
-) -> list[NDArray]:
-    i, j = pd.Index(cells).get_indexer(rows["_cell"]), pd.Index(estimators).get_indexer(rows["estimator"])
-    kept = (i >= 0) & (j >= 0)
-    arrays = []
-    for column in columns:
-        values = rows[column].to_numpy()[kept]
-        arrays.append(np.full((len(cells), len(estimators)), np.nan, np.result_type(values, float)))
-        arrays[-1][i[kept], j[kept]] = values
-    return arrays
-
-
-def leading_measures(available: set[str]) -> list[str]:
-    accuracy = ["bias", "rmse"] if "rmse" in available else ["mean"]
-    inference = ["coverage"] if "coverage" in available else ["rejection"]
-    leading = [measure for measure in [*accuracy, *inference, "joint_coverage"] if measure in available]
-    return leading or ["failure_rate"]
+def _listed(chosen: Any) -> list[str]:
+    """An element of a vector may be given as a number."""
+    if chosen is None:
+        return []
+    return list(dict.fromkeys(map(str, chosen if pd.api.types.is_list_like(chosen) else [chosen])))

@@ -1,18 +1,20 @@
 """The zip plot: which intervals miss the true value, and on which side."""
 
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from simstudy.errors import DataError
 from simstudy.report.plots import axes
-from simstudy.report.plots.pairs import PairGrid
-from simstudy.report.plots.panels import spread
-from simstudy.report.plots.style import COLOURS, Plot, keys, theme
-from simstudy.report.plots.view import Selection, View, select
+from simstudy.report.plots.factors import spread
+from simstudy.report.plots.grid import Layout
+from simstudy.report.plots.style import COLOURS, FONT_SIZE, Plot, keys, themed
+from simstudy.report.plots.view import Chosen, Labels, View, Where, select
+from simstudy.report.plots.worst_cells import estimator_grid
 from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
-from simstudy.summarise.outcomes import Outcome, contests
+from simstudy.summarise.outcomes import BAND, Outcome, contests
 from simstudy.summarise.results import Results
 
 _RANKED = 200_000
@@ -20,31 +22,64 @@ _DRAWN = 200
 _COVERS, _MISSES = "#a6d4f0", COLOURS[1]
 
 
-@theme()
-def zip_plot(results: Results, **selection: Unpack[Selection]) -> Plot:
+@themed
+def zip_plot(
+    results: Results,
+    *,
+    metric: str | None = None,
+    measure: Chosen = None,
+    estimand: Chosen = None,
+    estimators: Chosen = None,
+    where: Where = None,
+    row: str | None = None,
+    col: str | None = None,
+    sharey: bool | None = None,
+    labels: Labels = None,
+    ax: Axes | None = None,
+) -> Plot:
     """Each estimator's intervals, ordered by how near they come to missing the true value.
 
-    The colour changes at the coverage, which should be on the horizontal line.
+    The colour changes at the coverage, which should be on the horizontal line. The measure is always the
+    coverage. The panels of one cell share their horizontal axis, unless `sharey` makes it all or none.
+
+    Parameters
+    ----------
+    results : Results
+    metric, measure, estimand, estimators, where, row, col, sharey, labels, ax : optional
+        As for all `simstudy.plots`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> simstudy.plots.zip_plot(results, where={"n": 20})
     """
-    selection["measure"] = "coverage"
-    view = select(results, **selection)
-    grid = PairGrid(
-        view, np.abs(view.value - view.manifest.level), most=12 if len(view.estimators) > 4 else 8
-    )
-    waiting = {view.cells[row]: (row, panels) for row, panels in grid.cells()}
-    for cell in results.run.cells():
-        for estimand, metric, outcomes in contests(cell, view.manifest) if cell.cell in waiting else ():
-            if (estimand, metric) == (view.estimand, view.metric):
-                _draw_cell(view, *waiting.pop(cell.cell), outcomes)
-        if not waiting:
-            break
-    return grid.arrange(
-        heading=view.title,
-        x_label="Interval less its truth" if view.manifest.cells[view.cells[0]].truth_varies else "Interval",
-        y_label="Percentile",
-        legend=keys({"covers": {"color": _COVERS, "lw": 5}, "misses": {"color": _MISSES, "lw": 5}}),
-        note="Intervals are ordered by how near they come to missing the true value, the vertical line. "
-        "The horizontal line is the nominal level, and the figure is the coverage.",
+    view = select(results, metric, "coverage", estimand, estimators, where, labels)
+    if view.metric == BAND:
+        raise DataError("A zip plot needs the intervals of a number. For a band, use band_coverage.")
+    level = view.manifest.level
+    grid = estimator_grid(view, Layout(row, col, sharey, ax), (view.data["value"] - level).abs(), most=12)
+    view, intervals = grid.view, _intervals(grid.view)
+    for panel, rows in grid.share("x", {None: view.design, True: [], False: None}[sharey]):
+        ends = np.concatenate([np.ravel(intervals[row][1:]) for row in rows.index])
+        ends = ends[np.isfinite(ends)]
+        # A few wild intervals must not flatten the rest.
+        shown: Any = np.quantile(ends, [0.005, 0.995]) if len(ends) else []
+        axes.set_scale(panel, "x", [*shown, *(intervals[row][0] for row in rows.index)], ticks=3)
+    for panel, rows in grid:
+        _draw(panel, *intervals[rows.index[0]], rows["value"].iloc[0])
+        panel.axhline(100 * level, **axes.REFERENCE)
+    varies = any(view.manifest.cells[cell].truth_varies for cell in view.distinct("cell"))
+    grid.label("x", "Interval less its truth" if varies else "Interval")
+    grid.label("y", "Percentile")
+    grid.label_outer("y")
+    return grid.finish(
+        f"{view.title()}, as a zip plot",
+        "Intervals are ordered by how near they come to missing the true value, the vertical line. "
+        "The horizontal line is the nominal level, and the number is the coverage.",
+        keys({"covers": {"color": _COVERS, "lw": 5}, "misses": {"color": _MISSES, "lw": 5}}),
     )
 
 
@@ -75,27 +110,32 @@ def _centre(outcome: Outcome) -> float:
     return outcome.truth if isinstance(outcome.truth, float) else 0.0
 
 
-def _draw_cell(view: View, row: int, panels: list[Axes], found: dict[str, Outcome]) -> None:
-    truth = next(_centre(outcome) for outcome in found.values() if outcome.truth is not None)
-    intervals = {name: ranked_intervals(found[name]) for name in view.estimators if name in found}
-    ends = np.concatenate([end for interval in intervals.values() for end in interval])
-    ends = ends[np.isfinite(ends)]
-    # A few wild intervals must not flatten the rest.
-    limits = axes.padded(np.array([truth, *(np.quantile(ends, [0.005, 0.995]) if len(ends) else [])]))
-    for panel, name, coverage in zip(panels, view.estimators, view.value[row], strict=True):
-        axes.set_scale(panel, "x", *limits, ticks=3)
-        panel.set(ylim=(0, 100), yticks=[0, 50, 100])
-        panel.grid(False)
-        panel.axvline(truth, **axes.REFERENCE)
-        panel.axhline(100 * view.manifest.level, **axes.REFERENCE)
-        if np.isnan(coverage):
-            continue
-        lower, upper = intervals[name]
-        levels = np.repeat(np.linspace(0, 100, len(lower) + 1), 2)[1:-1]
-        misses = np.repeat((lower > truth) | (upper < truth), 2)
-        left, right = np.repeat(np.clip([lower, upper], *limits), 2, axis=1)
-        for chosen, colour in ((~misses, _COVERS), (misses, _MISSES)):
-            panel.fill_betweenx(
-                levels, left, right, where=chosen, color=colour, linewidth=0.4 if colour == _COVERS else 1
-            )
-        panel.text(0.03, 0.03, percent(coverage), transform=panel.transAxes, size=8)
+def _intervals(view: View) -> dict[int, tuple[float, Floats, Floats]]:
+    """The truth and the ranked intervals of each row of the view."""
+    found = {}
+    waiting = set(view.distinct("cell"))
+    for cell in view.results.run.cells():
+        if cell.cell in waiting:
+            outcomes = {(name or "", metric): own for name, metric, own in contests(cell, view.manifest)}
+            waiting.remove(cell.cell)
+            rows = view.data.loc[view.data["cell"] == cell.cell, ["estimand", "estimator"]]
+            for row, estimand, estimator in rows.itertuples():
+                outcome = outcomes[estimand, view.metric][estimator]
+                found[row] = (_centre(outcome), *ranked_intervals(outcome))
+        if not waiting:
+            break
+    return found
+
+
+def _draw(panel: Axes, truth: float, lower: Floats, upper: Floats, coverage: float) -> None:
+    panel.set(ylim=(0, 100), yticks=[0, 50, 100])
+    panel.grid(False)
+    panel.axvline(truth, **axes.REFERENCE)
+    if np.isnan(coverage):
+        return
+    levels = np.repeat(np.linspace(0, 100, len(lower) + 1), 2)[1:-1]
+    misses = np.repeat((lower > truth) | (upper < truth), 2)
+    left, right = np.repeat(np.clip([lower, upper], *panel.get_xlim()), 2, axis=1)
+    panel.fill_betweenx(levels, left, right, where=~misses, color=_COVERS, linewidth=0.4)
+    panel.fill_betweenx(levels, left, right, where=misses, color=_MISSES, linewidth=1)
+    panel.text(0.03, 0.03, percent(coverage), transform=panel.transAxes, size=FONT_SIZE - 1)

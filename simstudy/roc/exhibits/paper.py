@@ -1,13 +1,15 @@
 """The estimator study's own figures. Its conclusions are claims, in conf/claims/paper.yaml."""
 
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from simstudy.report.exhibits import NumberedFigure
 from simstudy.summarise.results import Results
 
+if TYPE_CHECKING:
+    from simstudy.report.choice import Drawing
 
-def figures(results: Results) -> Iterator[NumberedFigure]:
-    # The figures need seaborn, which is slow to import, and a run with no report does not.
+
+def figures(results: Results) -> list["Drawing"]:
+    # The figures need Matplotlib, which is slow to import, and a run with no report does not.
     from simstudy.roc.exhibits.paper_figures import paper_figures
 
     return paper_figures(results)

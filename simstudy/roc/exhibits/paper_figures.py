@@ -1,94 +1,73 @@
-"""The estimator study's figures 1 to 6: the Levy distance's mean and SD against sample size."""
+"""The estimator study's figures 1 to 6: the Lévy distance's mean and SD against sample size."""
 
-from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
-import numpy as np
-import pandas as pd
-import seaborn as sns
-from matplotlib.axes import Axes
-
-from simstudy.report.exhibits import NumberedFigure
-from simstudy.report.plots import axes
-from simstudy.report.plots.factors import size_factor
-from simstudy.report.plots.panels import arrange, blank_panels
-from simstudy.report.plots.style import Plot, theme
-from simstudy.report.plots.view import View, quantities, select
-from simstudy.store.rows import Floats
+from simstudy.report.choice import Drawing
+from simstudy.report.plots import axes, marks
+from simstudy.report.plots.style import Plot, keys, legend_above, looks, theme
+from simstudy.report.plots.view import View, select
 from simstudy.summarise.results import Results
 
 _METRIC = "levy"
-_LABELS = {"mean": "Mean Levy distance", "sd": "SD of the Levy distance"}
-_WIDTH = 6.3
+_WIDTH = 5.5
+# In inches: the measure, its multiple of the lowest, and the failure rates.
+_HEIGHTS = (2.6, 1.7, 0.7)
 
 
-def paper_figures(results: Results) -> Iterator[NumberedFigure]:
-    """Those for which the run has cells: binormal, with σ = 1 and m = n, at whatever sizes."""
-    if (None, _METRIC) not in quantities(results):
-        return
-    views = {measure: select(results, metric=_METRIC, measure=measure) for measure in _LABELS}
-    for number, (mu, measure) in enumerate(product((0, 1, 2), _LABELS), start=1):
-        view = views[measure]
-        labels = [view.manifest.cells[cell].labels for cell in view.cells]
-        sizes = {
-            label["n"]: row
-            for row, label in enumerate(labels)
-            if label
-            == {"scenario": "binormal", "mu": mu, "sigma": 1, "m": label.get("n"), "n": label.get("m")}
-        }
-        if sizes:
-            title = f"{_LABELS[measure]}, μ = {mu}, σ = 1"
-            yield NumberedFigure(number, title, _draw(view.of_rows([sizes[n] for n in sorted(sizes)]), title))
+def paper_figures(results: Results) -> list[Drawing]:
+    """Those for which the run has binormal cells with σ = 1 and m = n, at two sizes or more."""
+    manifest, drawings = results.run.manifest, []
+    if _METRIC not in manifest.metrics or manifest.has_estimand_column:
+        return []
+    view = select(results, _METRIC, ["mean", "sd"])
+    for number, (mu, measure) in enumerate(product((0, 1, 2), ("mean", "sd")), start=1):
+        cells = [
+            position
+            for position, labels in enumerate(cell.labels for cell in manifest.cells)
+            if labels
+            == {"scenario": "binormal", "mu": mu, "sigma": 1, "m": labels.get("n"), "n": labels.get("m")}
+        ]
+        if len(cells) > 1:
+            own = view.with_data(view.data[view.data["cell"].isin(cells)]).of_measure(measure)
+            drawings.append(Drawing(f"figure{number}", "", partial(_draw, own, number, mu)))
+    return drawings
 
 
 @theme()
-def _draw(view: View, title: str) -> Plot:
-    """`view` has one cell a size, in increasing order."""
-    fails = (view.failure_rate > 0).any(axis=0)
-    figure, panels = blank_panels(3 if fails.any() else 2)
-    sizes = axes.level_axis(panels, size_factor(view.manifest, view.cells), _WIDTH - 1)
-    lower, upper = axes.bounds(view)
-    for j, look in enumerate(axes.estimator_looks(view)):
-        axes.draw_band(panels[0], sizes, lower[:, j], upper[:, j], look.colour)
-    _lines(panels[0], view, sizes, view.value)
-    axes.measure_axis(panels[:1], view, lower, view.value, upper, log=True)
+def _draw(view: View, number: int, mu: int) -> Plot:
+    sizes, styles = view.factors["n"], looks(view.manifest.estimators)
+    failing = view.data.groupby("estimator")["failure_rate"].transform("max") > 0
+    heights = _HEIGHTS if failing.any() else _HEIGHTS[:2]
+    figure = Plot(figsize=(_WIDTH, sum(heights) + 0.6), layout="constrained")
+    panels = figure.subplots(len(heights), height_ratios=heights)
+    titles = (view.title(), "Multiple of the lowest", "Failed, %")
+    for panel, letter, title in zip(panels, "abc", titles, strict=False):
+        places = axes.level_axis(panel, sizes, _WIDTH - 1)
+        panel.tick_params(labelbottom=panel is panels[-1])
+        panel.set_xlabel(axes.level_title(sizes), visible=panel is panels[-1])
+        panel.set_ylabel(title)
+        panel.set_title(f"({letter})", loc="left", y=1, pad=3)
+
+    rows = view.data.assign(x=places[sizes.codes])
+    axes.measure_axis(panels[0], "y", view, rows, log=True)
+    marks.along(panels[0], rows, styles, joined=True)
     # Size matters so much more than the estimator that the lines above lie close together.
-    lowest = np.fmin.reduce(view.value, axis=1, keepdims=True)
-    ratios = view.value / np.where(lowest > 0, lowest, np.nan)
-    _lines(panels[1], view, sizes, ratios)
-    axes.set_scale(panels[1], "y", *axes.padded(ratios, margin=0.08))
-    note = "Bands are 95% Monte Carlo intervals. "
-    if fails.any():
-        _lines(panels[2], view, sizes, np.where(fails, 100 * view.failure_rate, np.nan))
-        most = 100 * np.nanmax(view.failure_rate)
-        axes.set_scale(panels[2], "y", -0.12 * most, 1.2 * most, ticks=3)
-        note += "The upper panels leave out failed replications."
-    else:
-        note += "No estimator failed."
-    return arrange(
-        figure,
-        width=_WIDTH,
-        height=[2.9, 1.9, 0.6][: len(panels)],
-        heading=title,
-        x_label="Sample size, m = n",
-        y_label=[_LABELS[view.measure], "Multiple of the lowest", "Failed, %"][: len(panels)],
-        legend=axes.estimator_legend(view, labels=view.estimators),
-        note=note,
-    )
+    lowest = rows.groupby("cell")["value"].transform("min")
+    ratios = rows.assign(value=rows["value"] / lowest.where(lowest > 0))
+    axes.set_scale(panels[1], "y", ratios["value"], margin=0.08)
+    marks.lines(panels[1], ratios, styles)
+    failures = "No estimator failed."
+    if failing.any():
+        rates = rows[failing].assign(value=100 * rows["failure_rate"])
+        axes.set_scale(panels[2], "y", [0, *rates["value"]], ticks=3, margin=0.15)
+        marks.lines(panels[2], rates, styles)
+        failures = "(c) The share of replications that failed, which (a) and (b) leave out."
 
-
-def _lines(panel: Axes, view: View, sizes: Floats, values: Floats) -> None:
-    drawn = np.flatnonzero(~np.isnan(values).all(axis=0))
-    if not len(drawn):
-        return
-    looks = [axes.estimator_looks(view)[j] for j in drawn]
-    sns.lineplot(
-        pd.DataFrame(values[:, drawn], index=sizes),
-        palette=[look.colour for look in looks],
-        dashes=[look.dashes for look in looks],
-        estimator=None,
-        legend=False,
-        ax=panel,
+    names = view.distinct("estimator")
+    legend_above(figure, keys({view.names.value("estimator", name): styles[name].line for name in names}))
+    figure.caption = (
+        f"Figure {number}. {view.title()} against sample size, at μ = {mu} and σ = 1. (a) On log axes, with "
+        f"95% Monte Carlo intervals as bands. (b) As a multiple of the lowest at each size. {failures}"
     )
-    for line, look in zip(panel.lines, looks, strict=True):
-        line.set(**look.line)
+    return figure

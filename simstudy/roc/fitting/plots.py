@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.report.plots.style import looks, theme
+from simstudy.report.plots.style import PAGE_WIDTH, Plot, looks, theme
 from simstudy.roc.drawing import short, unit_square
 from simstudy.roc.fitting.methods import EMPIRICAL
 
@@ -27,7 +27,11 @@ def plot_fits(
 ) -> Figure:
     """A panel for each score: its empirical curve, band and cut-offs, over the smooth fits."""
     scores = table["score"].unique()
-    figure = Figure(figsize=(9, 5.2 * len(scores)), layout="constrained")
+    figure = Plot(figsize=(PAGE_WIDTH, 3.7 * len(scores)), layout="constrained")
+    figure.caption = (
+        f"The empirical ROC curve of {', '.join(scores)}, with its confidence band and cut-offs, over the "
+        "fitted curves. The legend gives each curve's AUC."
+    )
     styles = looks(name for name in table["estimator"].unique() if name != EMPIRICAL)
     for axes, score in zip(figure.subplots(len(scores), squeeze=False)[:, 0], scores, strict=True):
         empirical, *smooth = _of(table[table["error"].isna()], score).itertuples()
@@ -44,20 +48,21 @@ def plot_fits(
             marker, label = CRITERIA[str(criterion)]
             fpr, tpr = 1 - rows["specificity"], rows["sensitivity"]
             handles += axes.plot(fpr, tpr, marker=marker, label=label, **CUTOFF_POINTS)
-        _finish(axes, short(score), handles, empirical.level)
+        _finish(axes, short(score) if len(scores) > 1 else "", handles, empirical.level)
     return figure
 
 
 @theme()
 def plot_scores(table: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     """The empirical curves of several scores."""
-    figure = Figure(figsize=(9, 5.2), layout="constrained")
+    figure = Plot(figsize=(PAGE_WIDTH, 3.7), layout="constrained")
+    figure.caption = "The empirical ROC curve of each score. The legend gives its AUC."
     axes, styles = figure.subplots(), looks(table["score"].unique())
     handles = [
         _draw_curve(axes, curves, row, row.score, styles[row.score].stroke)
         for row in table[table["estimator"] == EMPIRICAL].itertuples()
     ]
-    _finish(axes, "Empirical ROC curves", handles, table["level"].iloc[0])
+    _finish(axes, "", handles, table["level"].iloc[0])
     return figure
 
 

@@ -59,8 +59,7 @@ class Fit:
         }
         if len(self.comparisons):
             tables["comparisons.csv"] = self.comparisons
-        figures = {f"{name}.png": figure for name, figure in self.figures().items()}
-        return write_files(folder, "fit", tables | figures, source=self.path)
+        return write_files(folder, "fit", tables | self.figures(), source=self.path)
 
     def __repr__(self) -> str:
         first, (control, case) = self.table.iloc[0], self.labels

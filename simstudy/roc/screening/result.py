@@ -63,8 +63,7 @@ class Screening:
         if errors := self.prediction:
             row = {"prediction": errors.name, **errors.areas, "used": errors.used, "dropped": errors.dropped}
             tables["residuals.csv"] = pd.DataFrame([row])
-        figures = {f"{name}.png": figure for name, figure in self.figures().items()}
-        return write_files(folder, "screen", tables | figures, source=self.path)
+        return write_files(folder, "screen", tables | self.figures(), source=self.path)
 
     def __repr__(self) -> str:
         lines = [f"{self.source}: {counted(self.rows, 'row')}, target {self.target}.", *self.notes]

@@ -27,7 +27,7 @@ def test_eight_looks_differ_in_both_marker_and_dashes():
 
 def test_any_two_of_twenty_looks_differ_in_two_ways():
     for a, b in combinations(style.looks(map(str, range(20))).values(), 2):
-        ways = [a.colour != b.colour, a.dashes != b.dashes, (a.marker, a.hollow) != (b.marker, b.hollow)]
+        ways = [a.colour != b.colour, a.dashes != b.dashes, a.marker != b.marker]
         assert sum(ways) >= 2
 
 
@@ -47,8 +47,8 @@ def test_the_users_settings_neither_change_nor_matter(kind):
         assert dict.items(matplotlib.rcParams) == dict.items(before)
 
 
-def test_a_pdf_embeds_truetype_and_has_no_date(tmp_path):
-    pdf = style.save(figure_of("ab"), tmp_path / "plot.pdf").read_bytes()
+def test_a_pdf_embeds_truetype_and_has_no_date():
+    pdf = style.files(figure_of("ab"))["pdf"]
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
     assert b"CreationDate" not in pdf
