@@ -56,6 +56,8 @@ def slow(x):
     return x.mean()
 """
 
+# A fit that differs from the stored one is made this many more times, to see whether it repeats.
+REPEATS = 4
 STUDY = {"scenario": "mine.Shifted", "sizes": [5], "estimators": ["mine.mean"], "replications": 30}
 WORDS = ["run", "scenario=mine.Shifted", "sizes=5", "report=false", "output=out"]
 

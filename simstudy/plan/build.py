@@ -13,7 +13,7 @@ from simstudy.plan.cells import Cell, make_cells
 from simstudy.plan.claims import check_claims
 from simstudy.plan.code_versions import is_ours
 from simstudy.plan.design import Design, make_rows
-from simstudy.plan.fingerprint import DependencyHasher, Fingerprint
+from simstudy.plan.fingerprint import DependencyHasher, Fingerprint, RunChanges
 from simstudy.plan.loading import homes, resolved, users_code
 from simstudy.plan.methods import Method, make_methods, mark
 from simstudy.plan.options import parameters_of
@@ -82,10 +82,15 @@ def planned(study: Study, design: Design = make_rows) -> Iterator[Plan]:
     with users_code([*study.code_folders, *homes(paths)], reread=bool(paths)):
         require_our_estimators()
         _empty_caches(entries, study)
-        plan = _make_plan(study, design)
+        changes = RunChanges()
+        with changes.following():
+            plan = _make_plan(study, design)
         _check_names(plan, study)
         _check_analysis(plan, study)
-        yield plan
+        try:
+            yield plan
+        finally:
+            changes.forgive()
 
 
 def _empty_caches(entries: Iterable[Entry], study: Study) -> None:

@@ -85,5 +85,5 @@ def _installed_release(file: str, version: str) -> str:
     path, digest = Path(file), hashlib.sha256()
     for source in sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]:
         if source.is_file():
-            digest.update(source.read_bytes())
+            digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     return version + digest.hexdigest()[:16]

@@ -5,19 +5,21 @@ and modules that it names. Comments, layout and unrelated functions therefore ch
 the built-in methods count by their version.
 """
 
+import contextlib
 import hashlib
+import os
 import random
 import sys
 import uuid
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from simstudy.plan import external_inputs
 from simstudy.plan.code_versions import is_ours, is_users_module, location, release
 from simstudy.plan.objects import CACHE, PYTHONS_GENERATOR, Opaque, library_name, object_parts
 from simstudy.plan.references import names_in_text, references
@@ -29,6 +31,11 @@ BOOKKEEPING = {
     *("__weakref__", "_abc_impl"),
 }
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+NEARBY_FOLDERS = 3
+
+# By a digest that only a run's own changes to the user's objects led to, the digest from before that run.
+_BEFORE_RUNS: dict[str, str] = {}
+_REPEATS: ContextVar[dict[str, Callable[[], "Fingerprint"]] | None] = ContextVar("repeats", default=None)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,10 @@ class Fingerprint:
     holds_generators: bool
     uncacheable_reason: str | None
     """Why changes cannot be seen. The digest is then new every time."""
+    libraries: tuple[str, ...] = ()
+    """The top-level modules that it uses, but for Python's and ours."""
+    built_in: bool = False
+    """Whether it is one of our own methods, with nothing of the user's in its options."""
 
 
 def digest_of(*texts: object) -> str:
@@ -45,16 +56,51 @@ def digest_of(*texts: object) -> str:
 
 def fingerprint(*values: Any, reseeded: bool = False) -> Fingerprint:
     """With `reseeded`, the state of a random generator does not count, since the run will replace it."""
-    return DependencyHasher(values, reseeded=reseeded).fingerprint()
+    return _ignoring_runs(lambda: DependencyHasher(values, reseeded=reseeded).fingerprint())
 
 
 def draw_fingerprint(scenario: type, *values: Any) -> Fingerprint:
     """Of a scenario without its `truth` and `grid`, unless the rest of its code uses them."""
     omitted = {(owner, name) for owner in scenario.__mro__ for name in ("truth", "grid")}
-    hasher = DependencyHasher((scenario, *values), omitted=omitted)
-    if hasher.mentions("truth") or hasher.mentions("grid"):
-        return fingerprint(scenario, *values)
-    return hasher.fingerprint()
+
+    def take() -> Fingerprint:
+        hasher = DependencyHasher((scenario, *values), omitted=omitted)
+        if hasher.mentions("truth") or hasher.mentions("grid"):
+            hasher = DependencyHasher((scenario, *values))
+        return hasher.fingerprint()
+
+    return _ignoring_runs(take)
+
+
+class RunChanges:
+    """A run may fill a dict or refit a global model. That is no edit, so the next run keeps the digest."""
+
+    def __init__(self) -> None:
+        self._repeats: dict[str, Callable[[], Fingerprint]] = {}
+
+    @contextlib.contextmanager
+    def following(self) -> Iterator[None]:
+        """Follow the fingerprints that are taken in this block."""
+        token = _REPEATS.set(self._repeats)
+        try:
+            yield
+        finally:
+            _REPEATS.reset(token)
+
+    def forgive(self) -> None:
+        """Take them again, once the run is over."""
+        for before, take in self._repeats.items():
+            if (after := take().digest) != before:
+                _BEFORE_RUNS[after] = before
+
+
+def _ignoring_runs(take: Callable[[], Fingerprint]) -> Fingerprint:
+    found, repeats = take(), _REPEATS.get()
+    if repeats is None or found.built_in or found.uncacheable_reason:
+        return found
+    found = replace(found, digest=_BEFORE_RUNS.get(found.digest, found.digest))
+    repeats[found.digest] = take
+    return found
 
 
 class DependencyHasher:
@@ -71,6 +117,8 @@ class DependencyHasher:
         self.caches: list[Any] = []
         self.looked_up: list[tuple[FunctionType, dict[str, Any]]] = []
         """Functions with the globals that they may use, though their bytecode does not name them."""
+        self.bytecode: set[CodeType] = set()
+        """Of the user's functions that it reaches."""
         self._reseeded = reseeded
         self._omitted = omitted
         self._facts = hashlib.sha256()
@@ -79,6 +127,7 @@ class DependencyHasher:
         self._scopes: dict[int, FunctionType] = {}
         self._texts: set[str] = set()
         self._words: set[str] = set()
+        self._libraries: set[str] = set()
         self._add(start)
         self._add_names_in_texts()
 
@@ -90,25 +139,29 @@ class DependencyHasher:
         return digest.hexdigest()
 
     def fingerprint(self) -> Fingerprint:
-        self._add_external_inputs()
         digest = uuid.uuid4().hex if self.uncacheable_reason else self.digest()
-        return Fingerprint(digest[:20], bool(self.generators), self.uncacheable_reason)
+        libraries = sorted(name for name in self._libraries - sys.stdlib_module_names if not is_ours(name))
+        built_in = any(map(is_ours, self._libraries)) and not self.namespaces and set(libraries) <= {"numpy"}
+        return Fingerprint(
+            digest[:20], bool(self.generators), self.uncacheable_reason, tuple(libraries), built_in
+        )
 
     def mentions(self, name: str) -> bool:
         return name in self._words or name in self._texts
 
-    def _add_external_inputs(self) -> None:
-        files = (namespace.get("__file__") for namespace in self.namespaces.values())
-        sources = {Path(file).resolve() for file in files if file}
-        try:
-            digests = external_inputs.file_digests(self._words, self._texts, sources)
-        except OSError:
-            digests = None
-        if digests is None:
-            self.uncacheable_reason = (
-                self.uncacheable_reason or "it reads a file whose name cannot be found in its code or options"
-            )
-        self._note(digests, external_inputs.variables(self._words, self._texts))
+    def _release(self, module: str) -> str:
+        self._libraries.add(module.partition(".")[0])
+        return release(module)
+
+    def _portable(self, text: str) -> str:
+        """A path near the user's code counts from there, so that the project's folder can be renamed."""
+        if not os.path.isabs(text):  # noqa: PTH117  (much faster than making a Path of every text)
+            return text
+        file = next(filter(None, (each.get("__file__") for each in self.namespaces.values())), "")
+        for levels, folder in enumerate(Path(file).parents[:-1][:NEARBY_FOLDERS]):
+            if Path(text).is_relative_to(folder):
+                return f"{levels} above the code: {Path(text).relative_to(folder).as_posix()}"
+        return text
 
     def _enter(self, *namespaces: dict[str, Any]) -> None:
         self.namespaces.update((id(namespace), namespace) for namespace in namespaces)
@@ -120,7 +173,7 @@ class DependencyHasher:
         kind = type(value)
         if kind is str or isinstance(value, PurePath):
             self._texts.add(str(value))
-            self._note(str(value))
+            self._note(self._portable(str(value)))
         elif value is None or value is ... or kind in (bool, int, float, complex, bytes):
             self._note(value)
         elif kind is tuple:
@@ -167,7 +220,7 @@ class DependencyHasher:
             return value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable
         if name := library_name(value):
             # Our own methods may move between files without changing what they compute.
-            return name.rpartition(".")[2] if is_ours(name) else name, release(name)
+            return name.rpartition(".")[2] if is_ours(name) else name, self._release(name)
         if isinstance(value, FunctionType):
             return self._function_parts(value)
         if isinstance(value, type):
@@ -185,7 +238,7 @@ class DependencyHasher:
 
     def _module_parts(self, module: ModuleType) -> tuple[Any, ...]:
         if not is_users_module(module.__name__):
-            return module.__name__, release(module.__name__)
+            return module.__name__, self._release(module.__name__)
         self._enter(vars(module))
         self.whole_modules.append(module)
         file = Path(location(module) or "")
@@ -200,8 +253,9 @@ class DependencyHasher:
             # singledispatch, whose closure holds a cache.
             return code.co_qualname, function.registry
         if not is_users_module(module):
-            return module, code.co_qualname, release(str(module)), state
+            return module, code.co_qualname, self._release(str(module)), state
         used = references(function)
+        self.bytecode.add(code)
         self._enter(scope, *map(vars, used.modules))
         self._words |= used.words
         self._scopes.setdefault(id(scope), function)

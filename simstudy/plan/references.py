@@ -9,8 +9,6 @@ from typing import Any
 
 from simstudy.plan.code_versions import is_users_module
 
-WRITE_MODE = re.compile(r"[wax][bt+]*")
-
 
 @dataclass
 class References:
@@ -21,7 +19,7 @@ class References:
     imports: list[Any] = field(default_factory=list)
     """The modules that it imports inside its body, or the names of those that are missing."""
     words: set[str] = field(default_factory=set)
-    """Every name and attribute, and each library's member as `module.member`."""
+    """Every name and attribute."""
     dynamic: bool = False
     """Whether it looks names up as it runs, and so may use any of its module's."""
 
@@ -34,7 +32,7 @@ class References:
 def references(function: FunctionType) -> References:
     found, scope = References(), function.__globals__
     for code in _with_nested(function.__code__):
-        found.words.update(set(code.co_names) - {"open"})
+        found.words.update(code.co_names)
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for index, step in enumerate(steps):
             is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
@@ -45,8 +43,6 @@ def references(function: FunctionType) -> References:
                 _follow(found, step.argval, scope[step.argval], steps[index + 1 :])
             elif is_global and step.argval in ("eval", "exec", "globals"):
                 found.dynamic = True
-            if step.opcode in dis.hasname and step.argval == "open" and not _writes(step, steps):
-                found.words.add("builtins.open" if is_global else "open")
     return found
 
 
@@ -65,22 +61,11 @@ def _follow(found: References, name: str, value: Any, later: Sequence[dis.Instru
     for step in later:
         if not isinstance(value, ModuleType) or step.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
             break
-        if not is_users_module(value.__name__):
-            found.words.add(f"{value.__name__}.{step.argval}")
-            break
-        if step.argval not in vars(value):
+        if not is_users_module(value.__name__) or step.argval not in vars(value):
             break
         found.modules.append(value)
         name, value = f"{name}.{step.argval}", vars(value)[step.argval]
     found.globals[name] = value
-
-
-def _writes(opening: dis.Instruction, steps: Sequence[dis.Instruction]) -> bool:
-    def line(step: dis.Instruction) -> int | None:
-        return step.positions.lineno if step.positions else None
-
-    nearby = (step.argval for step in steps if step.opname == "LOAD_CONST" and line(step) == line(opening))
-    return any(isinstance(text, str) and WRITE_MODE.fullmatch(text) for text in nearby)
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

@@ -5,14 +5,16 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from simstudy.config.study import Study
 from simstudy.errors import counted
 from simstudy.plan.build import Plan, check_precision
 from simstudy.plan.loading import outdated_files
+from simstudy.plan.opened_files import OpenedFiles
 from simstudy.runner.incidents import GivenUp
 from simstudy.runner.progress import Progress
+from simstudy.runner.reuse.input_files import file_tables
+from simstudy.runner.reuse.verification import Verifier
 from simstudy.runner.scheduler import Scheduler
 from simstudy.runner.work_queue import missing_items, total_rows
 from simstudy.runner.workers import JoblibWorkers, ThisProcess, Workers
@@ -23,23 +25,38 @@ from simstudy.store.outline import Outline
 from simstudy.store.rows import NOT_RUN
 from simstudy.store.work import Work
 
-if TYPE_CHECKING:
-    pass
-
 # Precision is checked at counts that follow from the floor and the cap alone.
 GROWTH = 1.2
 ROUND_TO = 50
 
 
 def compute(
-    study: Study, plan: Plan, manifest: Manifest, folder: Folder, progress: Progress, *, isolate: bool
+    study: Study,
+    plan: Plan,
+    manifest: Manifest,
+    folder: Folder,
+    progress: Progress,
+    opened: OpenedFiles,
+    *,
+    isolate: bool,
 ) -> tuple[Assembly, dict[str, GivenUp]]:
     """Returns the study's rows, and where each estimator that was given up on crashed."""
     work = Work(folder.work, Outline.of(plan, study.timeout))
-    _announce(study, plan, work, progress)
     scheduler = Scheduler(study, plan, work, progress, functools.partial(_workers, study, plan, isolate))
     with contextlib.closing(scheduler), contextlib.closing(progress):
-        return _run_cells(study, plan, manifest, work, scheduler), scheduler.given_up()
+        verifier = Verifier(study, plan, work, scheduler, progress.say)
+        _announce(study, plan, progress)
+        verifier.check_stored()
+        work.add(file_tables(plan, opened))
+        _say_what_is_stored(study, plan, work, progress)
+        assembly = _run_cells(study, plan, manifest, work, scheduler)
+        while verifier.has_unpaired_rows([cell.replications for cell in assembly.manifest.cells]):
+            assembly = _run_cells(study, plan, manifest, work, scheduler)
+        verifier.check_new()
+    assembly.add_cautions()
+    for caution in assembly.manifest.cautions:
+        progress.say(caution)
+    return assembly, scheduler.given_up()
 
 
 def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, scheduler: Scheduler) -> Assembly:
@@ -77,7 +94,7 @@ def _imprecise(study: Study, assembly: Assembly, cells: Sequence[int]) -> list[i
     return [cell for cell in cells if cell in powers or not is_precise(rows_of(cell), manifest, excused)]
 
 
-def _announce(study: Study, plan: Plan, work: Work, progress: Progress) -> None:
+def _announce(study: Study, plan: Plan, progress: Progress) -> None:
     floor = "at least " if study.precision else ""
     counts = (counted(len(plan.cells), "cell"), counted(len(plan.estimators), "estimator"))
     progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{counted(study.replications, 'replication')}")
@@ -86,8 +103,9 @@ def _announce(study: Study, plan: Plan, work: Work, progress: Progress) -> None:
     uncacheable = {name: code.uncacheable_reason for name, code in plan.code if code.uncacheable_reason}
     for name, reason in uncacheable.items():
         progress.say(f"Changes to {name} cannot be seen, as {reason}: it is computed again on every run.")
-    for change in work.changes():
-        progress.say(change)
+
+
+def _say_what_is_stored(study: Study, plan: Plan, work: Work, progress: Progress) -> None:
     wanted = len(plan.cells) * len(plan.estimators) * study.replications
     missing = total_rows(missing_items(plan, work, [study.replications] * len(plan.cells)))
     if not missing and not study.precision:

@@ -19,6 +19,7 @@ from simstudy.plan.build import Plan
 from simstudy.plan.code_versions import engine_release, is_users_module, location, methods_release
 from simstudy.plan.loading import SourceLoader, loaded_source
 from simstudy.runner.pickling import pickled
+from simstudy.runner.settings import apply_settings, callers_settings
 from simstudy.runner.task import Task, TaskResult, TaskRunner
 
 # Warning filters and the loaded modules belong to the process, so a threaded worker takes tasks in turn.
@@ -50,7 +51,8 @@ def pack(plan: Plan) -> Payload:
     # A module with something that cannot be pickled is imported from its source instead.
     for copied, looked_up, whole in ((modules, reach.looked_up, reach.whole_modules), ([], in_scripts, [])):
         try:
-            return Payload(uuid.uuid4().hex, _release(), pickled((plan, looked_up, whole), copied), sources)
+            packed = pickled((plan, callers_settings(), looked_up, whole), copied)
+            return Payload(uuid.uuid4().hex, _release(), packed, sources)
         except Exception as error:
             problem = describe(error)
     raise ConfigError(
@@ -73,13 +75,14 @@ def _unpack(payload: Payload) -> TaskRunner:
     for name in payload.sources:
         sys.modules.pop(name, None)
     try:
-        plan, looked_up, _ = pickle.loads(payload.plan)
+        plan, settings, looked_up, _ = pickle.loads(payload.plan)
     except Exception as error:
         raise ConfigError(
             f"A worker cannot load the study ({describe(error)}). Install what it needs there."
         ) from None
     for function, names in looked_up:
         function.__globals__.update(names)
+    apply_settings(settings, plan)
     # A BLAS routine's last bits depend on its number of threads.
     threadpoolctl.threadpool_limits(1)
     return TaskRunner(plan)

@@ -1,8 +1,10 @@
 """The record of a run that lets someone make it again."""
 
+import contextlib
 import inspect
 import os
 import platform
+import re
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
@@ -46,10 +48,27 @@ def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
         exhibits=study.exhibits,
         command=command,
         config=_config(study),
-        versions={"python": platform.python_version()} | {name: metadata.version(name) for name in PACKAGES},
+        versions=_versions(plan),
         fingerprints=sorted({code.digest for _, code in plan.code}),
         code_folders=[_relative(folder, study.output) for folder in study.code_folders],
     )
+
+
+def _versions(plan: Plan) -> dict[str, str]:
+    """Of our own libraries, of those that the study's code uses, and of those that these require."""
+    versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in PACKAGES}
+    codes = [*(code for _, code in plan.code), *(measure.code for measure in plan.measures)]
+    modules = sorted({name for code in codes for name in code.libraries} - versions.keys())
+    # Finding which package a module belongs to is slow, and most studies need not.
+    packages = metadata.packages_distributions() if modules else {}
+    names = [name for module in modules for name in packages.get(module, ())]
+    for name in names:
+        with contextlib.suppress(metadata.PackageNotFoundError):  # required on another platform
+            if (package := metadata.distribution(name)).name not in versions:
+                versions[package.name] = package.version
+                required = (each for each in package.requires or () if "extra" not in each.partition(";")[2])
+                names += [re.split(r"[^\w.-]", each)[0] for each in required]
+    return versions
 
 
 def _descriptions(plan: Plan) -> dict[str, dict[str, str]]:

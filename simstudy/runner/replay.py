@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import threadpoolctl
+import numpy as np
 
 from simstudy.config.build import build_study
 from simstudy.config.overrides import Override
@@ -19,15 +19,14 @@ from simstudy.errors import ConfigError, suggest
 from simstudy.estimate.batch import DATA_CHECK, EXTRA, NOTES, Batch
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.options import spelled
+from simstudy.runner.settings import one_thread
 from simstudy.runner.task import Evaluation, Need, Task, TaskRunner, WorkItem
 from simstudy.store.folder import WORK
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.outline import Outline
+from simstudy.store.pairing import other_data
 from simstudy.store.reader import StoredRun
 from simstudy.store.work import Work
-
-# Far above what another processor's last bits can move the check of a data set.
-CHECK_TOLERANCE = 1e-6
 
 
 @dataclass
@@ -83,7 +82,7 @@ def _replay(
     replay = Replay(code_changed=any(each.digest not in run.manifest.fingerprints for _, each in plan.code))
     runner = TaskRunner(plan)
     item = WorkItem(0, (Need(0, tuple(range(len(plan.metrics)))),), replication, replication + 1)
-    with threadpoolctl.threadpool_limits(1), capturing(runner.rngs) as capture:
+    with one_thread(plan), capturing(runner.rngs) as capture:
         capture.exceptions = {}
         chunk = runner.chunk(item, capture)
         datasets = runner.datasets(0, chunk, capture).only(range(replication, replication + 1))
@@ -99,15 +98,18 @@ def _replay(
 
 def _require_stored_data(run: StoredRun, plan: Plan, datasets: Datasets) -> None:
     (cell,), (estimator,), (replication,) = plan.cells, plan.estimators, datasets.replications
-    if cell.code.digest in run.manifest.fingerprints:
-        return
     work = Work(run.folder / WORK, Outline.of(plan))
     checks = [
         work.read(fits, [DATA_CHECK])[0][(replication - fits.start) * fits.width].as_py()
         for fits in work.fits_of(cell.key, estimator.name)
         if replication in fits.replications
     ]
-    if checks and all(abs(check - datasets.checks[0]) > CHECK_TOLERANCE for check in checks):
+    if checks and other_data(np.array(checks, float), datasets.checks[0]).all():
+        if cell.code.digest in run.manifest.fingerprints:
+            raise ConfigError(
+                f"This row's data can no longer be drawn, though the code of {cell.name} is the same. It may "
+                "read something that has changed, or loop over a set: sort that, and run the study again."
+            )
         raise ConfigError(
             f"This row's data can no longer be drawn: {cell.name} has changed since the run. "
             "Undo the change, or run the study again."

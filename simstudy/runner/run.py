@@ -10,6 +10,7 @@ from simstudy.config.study import Study
 from simstudy.draw.trial import try_scenarios
 from simstudy.errors import ConfigError, FolderError, RunError, shell_command
 from simstudy.plan.build import Plan, planned
+from simstudy.plan.opened_files import watching_files
 from simstudy.runner.final_summary import MOST_LISTED, Finished, total_failures
 from simstudy.runner.progress import Progress
 from simstudy.runner.provenance import describe_run
@@ -28,10 +29,12 @@ class Terminated(KeyboardInterrupt):
 def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool = False) -> Finished | None:
     """With `isolate`, even jobs=1 uses a worker, so that a crash is survived. A shard returns None."""
     progress = Progress(quiet=quiet)
-    with _sigterm_raises(), _naming_slow_fits(progress), planned(study) as plan:
-        _check_shard(study, plan)
-        try_scenarios(plan, study.null_value)
-        manifest = describe_run(study, plan, command)
+    with _sigterm_raises(), _naming_slow_fits(progress), contextlib.ExitStack() as stack:
+        with watching_files() as opened:
+            plan = stack.enter_context(planned(study))
+            _check_shard(study, plan)
+            try_scenarios(plan, study.null_value, study.replications)
+            manifest = describe_run(study, plan, command)
 
         # A mistake in the study is reported without waiting for Arrow and pandas to load.
         from simstudy.runner.compute import compute
@@ -40,7 +43,7 @@ def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool 
             claimed(study.output, study.shard) as folder,
             _job(study, plan, manifest, folder, progress) as job,
         ):
-            assembly, given_up = compute(study, plan, manifest, folder, progress, isolate=isolate)
+            assembly, given_up = compute(study, plan, manifest, folder, progress, opened, isolate=isolate)
             job.abandoned = dict(assembly.abandoned)
             problems = [
                 f"{first.explain(name, str(plan.cells[first.cell]))}, and was given up. See it with:\n  "

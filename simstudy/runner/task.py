@@ -17,9 +17,11 @@ from simstudy.estimate.batch import DATA_CHECK, Batch, Fits
 from simstudy.measure.evaluation import Evaluator
 from simstudy.measure.stored import NotStored
 from simstudy.plan.build import Plan
+from simstudy.plan.opened_files import watching_files
 from simstudy.runner import position
 from simstudy.runner.incidents import TIMED_OUT, Exclusions
 from simstudy.runner.position import CELL, DRAWING, ESTIMATOR, NOWHERE, REPLICATION, SCENARIO, TOGETHER
+from simstudy.runner.reuse.input_files import file_tables
 from simstudy.store.segments import Limits, Segment, TableBuilder, metric_code, restore_fits
 
 TASK_SECONDS = 1.0
@@ -128,7 +130,7 @@ class TaskRunner:
         apart: list[pa.Table] = []
         if task.afresh:
             self._datasets = None
-        with capturing(self.rngs) as capture:
+        with capturing(self.rngs) as capture, watching_files() as opened:
             capture.position = position.slots
             while unfinished:
                 evaluations, rest = self.step(unfinished.pop(), task, capture, began + 1.5 * TASK_SECONDS)
@@ -141,7 +143,8 @@ class TaskRunner:
                 unfinished += reversed(rest)
                 if perf_counter() > began + TASK_SECONDS or builder.rows > TASK_ROWS:
                     break
-        return TaskResult(builder.tables() + apart, unfinished[::-1], perf_counter() - began)
+        tables = file_tables(self.plan, opened) + builder.tables() + apart
+        return TaskResult(tables, unfinished[::-1], perf_counter() - began)
 
     def step(
         self, item: WorkItem, task: Task, capture: Capture, deadline: float

@@ -32,6 +32,8 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# Otherwise each process loops over a set of strings in an order of its own.
+SAME_SET_ORDER = {"PYTHONHASHSEED": "0"}
 LOOK_SECONDS = 0.05
 # A process imports and compiles once, in whichever fit comes first. That time is not the fit's.
 PREPARING = ("importlib._bootstrap", "_frozen_importlib", "numba.core", "filelock")
@@ -82,7 +84,7 @@ class WorkerProcess:
                 timeout=self._idle_seconds,
                 initializer=_start,
                 initargs=(self._payload, self._file, os.getpid()),
-                env=ONE_THREAD,
+                env=ONE_THREAD | SAME_SET_ORDER,
             )
             future: Future[TaskResult] = self._pool.submit(_run_task, task)
         return future

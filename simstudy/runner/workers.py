@@ -1,15 +1,15 @@
 """Where tasks run: in this process, or in joblib's worker processes."""
 
+import contextlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
-
-import threadpoolctl
 
 from simstudy.plan.build import Plan
 from simstudy.runner import position
 from simstudy.runner.incidents import Cause, Incident
 from simstudy.runner.payload import pack
 from simstudy.runner.position import Place
+from simstudy.runner.settings import one_thread
 from simstudy.runner.task import Task, TaskResult, TaskRunner
 
 Pending = Future[TaskResult | Incident]
@@ -35,7 +35,8 @@ class ThisProcess:
 
     def __init__(self, plan: Plan) -> None:
         self._runner = TaskRunner(plan)
-        self._limits = threadpoolctl.threadpool_limits(1)
+        self._limits = contextlib.ExitStack()
+        self._limits.enter_context(one_thread(plan))
 
     def count(self) -> int:
         return 1
@@ -59,7 +60,7 @@ class ThisProcess:
         return []
 
     def close(self) -> None:
-        self._limits.restore_original_limits()
+        self._limits.close()
 
 
 class JoblibWorkers:

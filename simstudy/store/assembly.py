@@ -54,7 +54,17 @@ class Assembly:
             fit_metrics=[metric.name for metric in outline.metrics if not metric.takes_estimate],
             varying_metrics=[name for name in manifest.metrics if (name, "truth") in measured],
         )
+        self.add_cautions()
         self._types = self._value_types(any(column == "error" for _, column in measured))
+
+    def add_cautions(self) -> None:
+        """Bring the manifest up to date with what the folder's records say of these rows."""
+        pieces = (piece for cell in self.pieces for own in cell.values() for piece in own if piece.complete)
+        served = (
+            (each.fits, one) for each in pieces if each.fits for one in (each.fits, *each.metrics.values())
+        )
+        cautions = [*self.manifest.cautions, *self.work.records.cautions(served)]
+        self.manifest = replace(self.manifest, cautions=list(dict.fromkeys(cautions)))
 
     def tables(self, positions: Sequence[int] | None = None) -> Iterator[pa.Table]:
         """The rows of these cells, or of all, in order of cell, estimand, estimator and replication."""

@@ -5,6 +5,7 @@ A row is keyed by cell, estimator, replication and estimand. The table's metadat
 
 import json
 import re
+import time
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -68,9 +69,20 @@ class Segment:
     """Whether a row has a temporary failure. Such a segment serves only the run that made it."""
     limits: Limits | None = None
     """Set if a row hung or crashed."""
+    values_id: str = ""
+    """Tells a metric's values from those that replace them."""
+    scenario: str = ""
+    method: str = ""
+    """The fingerprint of the estimator or metric that made it."""
+    made: float = 0.0
+    """When, in seconds since 1970."""
     offset: int = 0
     """Its first row in the table."""
     file: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.fits_id + self.values_id
 
     @property
     def replications(self) -> range:
@@ -131,7 +143,7 @@ class TableBuilder:
         for metric, batch in zip(evaluator.metrics, batches, strict=True):
             segment = self._continued((cell.key, evaluator.estimator.name, metric.name), batch)
             if segment is None or segment.fits_id != fits_id:
-                segment = self._begin(evaluator, fits_id, metric_code(cell, metric), metric.name, batch)
+                segment = self._begin(evaluator, fits_id, metric_code(cell, metric), metric, batch)
             self._append(segment, batch)
 
     def tables(self) -> list[pa.Table]:
@@ -147,12 +159,16 @@ class TableBuilder:
         return segment if segment and segment.stop == batch.replications.start else None
 
     def _begin(
-        self, evaluator: Evaluator, fits_id: str, code: str, metric: str | None, batch: Batch
+        self, evaluator: Evaluator, fits_id: str, code: str, metric: Method | None, batch: Batch
     ) -> Segment:
         cell, estimator, start = evaluator.cell.key, evaluator.estimator.name, batch.replications.start
-        segment = Segment(cell, estimator, fits_id, code, start, start, len(batch.estimands), metric)
+        segment = Segment(cell, estimator, fits_id, code, start, start, len(batch.estimands))
+        segment.scenario, segment.made = evaluator.cell.name, round(time.time(), 3)
+        segment.method = (metric or evaluator.estimator).code.digest
+        if metric is not None:
+            segment.metric, segment.values_id = metric.name, uuid.uuid4().hex[:8]
         self._segments.append((segment, []))
-        self._latest[cell, estimator, metric] = self._segments[-1]
+        self._latest[cell, estimator, segment.metric] = self._segments[-1]
         return segment
 
     def _append(self, segment: Segment, batch: Batch) -> None:

@@ -4,6 +4,7 @@ A file is named by the SHA-256 of its bytes. So a damaged one is known, and cost
 """
 
 import bisect
+import copy
 import functools
 import hashlib
 import itertools
@@ -21,8 +22,19 @@ import pyarrow.parquet as pq
 from simstudy.estimate.returns import CURVE
 from simstudy.store.files import file_digest, replacing
 from simstudy.store.outline import CellOutline, MethodOutline, Outline
+from simstudy.store.records import (
+    ADOPTED,
+    OUTDATED,
+    SUPERSEDED,
+    Record,
+    Records,
+    as_table,
+    holds_records,
+    records_in,
+)
 from simstudy.store.segments import KEYS, Segment, segments_of, uses_truth
 
+RECORDS = "records"
 SYNC_SECONDS = 5
 GROUP_ROWS = 2**15
 KEPT_GROUPS = 64
@@ -46,30 +58,48 @@ class Work:
 
     def __init__(self, folder: Path, outline: Outline, *, provisional: bool = False) -> None:
         """`provisional` says whether an earlier job's rows with temporary failures count, failing others."""
-        self._folder, self.outline = folder, outline
-        self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
-        self._metrics: dict[str, list[Segment]] = defaultdict(list)
-        self._pieces: dict[tuple[str, str], list[Piece]] = {}
+        self.folder, self.outline = folder, outline
+        self.records = Records()
+        self._segments: list[Segment] = []
         self._group_edges: dict[str, list[int]] = {}
         self._group = functools.lru_cache(KEPT_GROUPS)(self._read_group)
         self._synced = time.monotonic()
         for path in sorted(folder.glob("*/[!.]*.parquet")):
             if file_digest(path) == path.stem:
-                with path.open("rb") as file:
-                    self._index(path, pq.read_metadata(file), provisional=provisional)
+                with path.open("rb") as file, pq.ParquetFile(file) as parquet:
+                    if path.parent.name == RECORDS:
+                        self.records.extend(records_in(parquet.read(use_threads=False)))
+                    segments = self._segments_in(path, parquet.metadata)
+                self._segments += [each for each in segments if provisional or not each.provisional]
+        self._index_all()
 
     def add(self, tables: Iterable[pa.Table], *, durable: bool = False) -> None:
         for table in tables:
+            if holds_records(table):
+                self.record(self.records.unknown_files(records_in(table), self.folder))
+                continue
             content = _as_parquet(table)
-            kind = "metrics" if "metric" in table.column_names else "fits"
-            path = self._folder / kind / f"{hashlib.sha256(content).hexdigest()}.parquet"
-            with replacing(path) as temporary, temporary.open("wb") as file:
-                file.write(content)
-                if durable or time.monotonic() - self._synced > SYNC_SECONDS:
-                    file.flush()
-                    os.fsync(file.fileno())
-                    self._synced = time.monotonic()
-            self._index(path, pq.read_metadata(pa.BufferReader(content)), provisional=True)
+            path = self._write("metrics" if "metric" in table.column_names else "fits", content, durable)
+            segments = self._segments_in(path, pq.read_metadata(pa.BufferReader(content)))
+            self._segments += segments
+            self._index(segments)
+
+    def record(self, records: Sequence[Record]) -> None:
+        """Keep what a run has learnt, and serve the work accordingly."""
+        if not records:
+            return
+        # Lost rows are only computed again, but a lost record could let stale ones serve.
+        self._write(RECORDS, _as_parquet(as_table(records)), durable=True)
+        self.records.extend(records)
+        if any(each.kind in (SUPERSEDED, OUTDATED, ADOPTED) for each in records):
+            self._index_all()
+
+    def supposing(self, records: Sequence[Record]) -> "Work":
+        """The work as it would serve with these records too, which are not stored."""
+        supposed = copy.copy(self)
+        supposed.records = Records([*self.records, *records])
+        supposed._index_all()
+        return supposed
 
     def read(self, segment: Segment, columns: Sequence[str] | None = None) -> pa.Table:
         """A segment's rows, without their keys."""
@@ -100,38 +130,20 @@ class Work:
         """Under any code."""
         return self._fits[cell_key, estimator]
 
-    def changes(self) -> list[str]:
-        """Why results that are stored cannot be used as they are."""
-        changes: dict[str, None] = {}
-        for cell, estimator in itertools.product(self.outline.cells, self.outline.estimators):
-            stored = [each for each in self.fits_of(cell.key, estimator.name) if not each.limits]
-            if (
-                stored
-                and not (
-                    piece := self.pieces(cell, estimator, min(each.start for each in stored) + 1)[-1]
-                ).complete
-            ):
-                changes |= dict.fromkeys(self._changes(cell, estimator, piece))
-        return list(changes)
+    def metrics_of(self, fits_id: str) -> list[Segment]:
+        """Under any code."""
+        return self._metrics[fits_id]
 
-    def _changes(self, cell: CellOutline, estimator: MethodOutline, piece: Piece) -> Iterator[str]:
-        stored = self.fits_of(cell.key, estimator.name)
-        if not any(self._is_current(each, cell, estimator) for each in stored) and cell.cacheable:
-            yield f"The scenario {cell.name} has changed: its fits are kept only where the data are the same."
-        elif piece.fits is None and estimator.cacheable and cell.cacheable:
-            yield f"The estimator {estimator.name} has changed, or its estimands have: it is fitted again."
-        if piece.fits is not None and piece.current:
-            known = {each.metric for each in self._metrics[piece.fits.fits_id]}
-            for metric in self.outline.metrics:
-                if metric.name not in piece.metrics and metric.cacheable:
-                    news = "has changed, or the truth has" if metric.name in known else "is new"
-                    yield f"The metric {metric.name} {news}: it is measured afresh."
+    def segments(self) -> list[Segment]:
+        """All that are not superseded, of any design and any code."""
+        return [each for each in self._segments if self.records.versions(each)]
 
-    def _is_current(self, fits: Segment, cell: CellOutline, estimator: MethodOutline) -> bool:
+    def draw_code(self, fits: Segment, cell: CellOutline, estimator: MethodOutline) -> str:
+        """That which these fits would have if the scenario's present code had drawn their data."""
         codes = (
             cell.codes.draws_with_truth if uses_truth(estimator.inputs, fits.columns) else cell.codes.draws
         )
-        return fits.draw_code == codes[estimator.name]
+        return codes[estimator.name]
 
     def _candidates(self, cell: CellOutline, estimator: MethodOutline) -> list[Piece]:
         stored, candidates = self.fits_of(cell.key, estimator.name), []
@@ -139,7 +151,7 @@ class Work:
         for fits in (each for each in stored if each.code == code):
             if fits.limits and not self.outline.would_lose_again(cell, fits.limits):
                 continue
-            if self._is_current(fits, cell, estimator):
+            if fits.draw_code == self.draw_code(fits, cell, estimator):
                 candidates += self._with_metrics(fits, cell)
             elif not fits.limits and CURVE not in fits.forms and set(estimator.inputs) <= {"rng"}:
                 # The check of the data covers neither hidden items nor the truth.
@@ -165,18 +177,35 @@ class Work:
             ]
         return [replace(piece, complete=len(piece.metrics) == len(self.outline.metrics)) for piece in pieces]
 
-    def _index(self, path: Path, metadata: pq.FileMetaData, *, provisional: bool) -> None:
-        """`provisional` says whether such segments count."""
+    def _write(self, kind: str, content: pa.Buffer, durable: bool) -> Path:
+        path = self.folder / kind / f"{hashlib.sha256(content).hexdigest()}.parquet"
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            file.write(content)
+            if durable or time.monotonic() - self._synced > SYNC_SECONDS:
+                file.flush()
+                os.fsync(file.fileno())
+                self._synced = time.monotonic()
+        return path
+
+    def _segments_in(self, path: Path, metadata: pq.FileMetaData) -> list[Segment]:
         lengths = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
         self._group_edges[str(path)] = [0, *itertools.accumulate(lengths)]
-        for segment in segments_of(metadata):
-            if provisional or not segment.provisional:
-                segment.file = str(path)
-                key = (segment.cell, segment.estimator)
-                (self._fits[key] if segment.metric is None else self._metrics[segment.fits_id]).append(
-                    segment
-                )
-                self._pieces.pop(key, None)
+        segments = segments_of(metadata)
+        for segment in segments:
+            segment.file = str(path)
+        return segments
+
+    def _index_all(self) -> None:
+        self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
+        self._metrics: dict[str, list[Segment]] = defaultdict(list)
+        self._pieces: dict[tuple[str, str], list[Piece]] = {}
+        self._index(self._segments)
+
+    def _index(self, segments: Iterable[Segment]) -> None:
+        for segment in itertools.chain.from_iterable(map(self.records.versions, segments)):
+            key = (segment.cell, segment.estimator)
+            (self._fits[key] if segment.metric is None else self._metrics[segment.fits_id]).append(segment)
+            self._pieces.pop(key, None)
 
     def _read_group(self, path: str, group: int) -> pa.Table:
         with pa.OSFile(path) as source, pq.ParquetFile(source) as file:

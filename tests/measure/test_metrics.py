@@ -32,15 +32,16 @@ TRIAL_DRAWS = 4
 @pytest.mark.parametrize(
     ("metric", "draws", "fits"),
     [
-        ("gap", 0, 0),
-        ("z", 0, 0),
-        ("spread", 30, 0),
-        ("miss", 30, 0),
-        ("predicted", 30, 30),
-        ("optional", 30, 30),
+        ("gap", 1, 1),
+        ("z", 1, 1),
+        ("spread", 1 + 30 + 1, 1),
+        ("miss", 1 + 30 + 1, 1),
+        ("predicted", 1 + 30 + 1, 1 + 30 + 1),
+        ("optional", 1 + 30 + 1, 1 + 30 + 1),
     ],
 )
 def test_a_new_metric_uses_as_little_as_it_can(workspace, metric, draws, fits):
+    """One stored row is verified, and one new row is repeated."""
     workspace.add(CODE)
     workspace.run(**STUDY)
     workspace.calls("draw"), workspace.calls("fit")
@@ -56,7 +57,7 @@ def test_a_corrected_truth_refits_nothing(workspace):
     workspace.calls("mean")
     workspace.edit("return self.shift\n", "return self.shift + 10\n")
     results = workspace.run(metrics=["mine.gap"])
-    assert workspace.calls("mean") == 0
+    assert workspace.calls("mean") == 1
     np.testing.assert_allclose(results.replications["gap"], 10 - before["estimate"])
     assert results.summary.query("measure == 'bias'")["value"].item() == pytest.approx(
         before["estimate"].mean() - 10
@@ -67,7 +68,7 @@ def test_a_truth_corrected_inside_draw_refits_nothing_but_changed_data_do(worksp
     workspace.add(CODE)
     study = STUDY | {"metrics": ["mine.gap"]}
     workspace.run(**study)
-    for old, new, fits in [("centre + 0", "centre + 5", 0), ("centre, 1, n", "centre, 1 + 1e-9, n", 30)]:
+    for old, new, fits in [("centre + 0", "centre + 5", 2), ("centre, 1, n", "centre, 1 + 1e-9, n", 32)]:
         workspace.calls("fit")
         workspace.edit(old, new)
         rows = workspace.rows(**study)
@@ -93,7 +94,7 @@ def test_a_metric_of_a_curve_refits_it_but_not_an_estimator_of_a_number(workspac
     workspace.run(**study)
     workspace.calls("line"), workspace.calls("area")
     rows = workspace.rows(**study, metrics=["levy", "ise"])
-    assert (workspace.calls("line"), workspace.calls("area"), rows["ise"].count()) == (30, 0, 30)
+    assert (workspace.calls("line"), workspace.calls("area"), rows["ise"].count()) == (1 + 30 + 1, 1, 30)
 
 
 def test_a_metric_that_is_nan_on_some_rows_costs_only_its_own_values(workspace):

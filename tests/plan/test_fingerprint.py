@@ -88,7 +88,6 @@ def estimator(x):
         (CONSTANT, TABLE, FRAME, WORDS, LAW, PATTERN, LOG, LOCK, Pair, Kind, Settings),
         (norm, np.random.normal),
         (cached, compiled, recursive, BOUND, VECTORIZED, helpers.shrink, deep, late.VALUE, [120 for _ in x]),
-        np.loadtxt("weights.txt"),
     ]
 '''
 FILES = {
@@ -97,7 +96,6 @@ FILES = {
     "late.py": "VALUE = 122",
     "tools/__init__.py": "",
     "tools/inner.py": "FACTOR = 123\ndef deep(): return FACTOR",
-    "weights.txt": "124",
 }
 
 
@@ -115,7 +113,7 @@ def before(workspace):
     return found.digest
 
 
-@pytest.mark.parametrize("number", range(101, 125))
+@pytest.mark.parametrize("number", range(101, 124))
 def test_an_edit_to_anything_that_it_uses_is_seen(workspace, before, number):
     (name,) = [name for name, text in FILES.items() if str(number) in text]
     workspace.edit(str(number), "200", name)

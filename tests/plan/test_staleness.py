@@ -9,8 +9,7 @@ from simstudy.plan.fingerprint import fingerprint
 from simstudy.plan.loading import import_target, users_code
 
 HEAD = """
-import dataclasses, functools, os, subprocess, tempfile
-from pathlib import Path
+import dataclasses, functools
 
 import numba
 import numpy as np
@@ -49,54 +48,6 @@ def test_an_edit_is_seen(workspace, source):
     assert before.uncacheable_reason is None
     assert current(workspace).digest == before.digest
     assert current(workspace, source.replace("64", "32")).digest != before.digest
-
-
-@pytest.mark.parametrize("read", ["os.environ['WIDTH']", "os.getenv('WIDTH', 1)", "os.environ.get(NAME)"])
-def test_an_environment_variable_is_watched(workspace, monkeypatch, read):
-    before = current(workspace, f"NAME = 'WIDTH'\ndef f(): return {read}").digest
-    monkeypatch.setenv("UNRELATED", "1")
-    assert current(workspace).digest == before
-    monkeypatch.setenv("WIDTH", "1")
-    assert current(workspace).digest != before
-
-
-@pytest.mark.parametrize(
-    ("file", "read"),
-    [
-        ("w.txt", "[float(line) for line in open('w.txt')]"),
-        ("code/w.txt", "np.loadtxt(Path(__file__).parent / 'w.txt')"),
-        ("data/raw/w.txt", "pd.read_csv(os.path.join('data', 'raw', 'w.txt'))"),
-        ("fit.R", "subprocess.run(['Rscript', 'fit.R'])"),
-        ("fit.R", "os.system('Rscript fit.R')"),
-    ],
-)
-def test_a_file_that_it_reads_is_watched(workspace, file, read):
-    workspace.write(file, "1")
-    before = current(workspace, f"def f(): return {read}")
-    assert before.uncacheable_reason is None
-    workspace.write(file, "2")
-    assert current(workspace).digest != before.digest
-
-
-def test_a_file_whose_name_is_computed_is_a_doubt(workspace):
-    assert (
-        "cannot be found" in current(workspace, "def f(k): return np.loadtxt(f'w{k}.txt')").uncacheable_reason
-    )
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "print(x, file=open('log.txt', 'a'))",
-        "Path('log.txt').open(mode='w').write(x)",
-        "return x.load, x.readings, x.open",
-        "return np.loadtxt(tempfile.mkstemp()[1])",
-    ],
-)
-def test_what_it_only_writes_is_not_watched(workspace, body):
-    before = current(workspace, f"def f(x): {body}")
-    workspace.write("log.txt", "1")
-    assert current(workspace).digest == before.digest
 
 
 def test_another_module_of_its_package_joining_the_study_changes_nothing(workspace):

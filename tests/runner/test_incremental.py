@@ -21,15 +21,16 @@ def fussy(estimate, truth):
 
 
 def test_only_what_is_missing_is_computed(workspace):
+    # One stored fit is verified, and one new fit is repeated.
     for settings, calls in [
-        ({}, 30),
-        ({}, 0),
-        ({"replications": 50}, 20),
-        ({"sizes": [5, 6]}, 30),
-        ({"estimators": ["mine.median", "mine.mean"]}, 0),
-        ({"replications": 10, "sizes": [6]}, 0),
-        ({"seed": 1}, 30),
-        ({"replications": 50, "scenario.shift": 0}, 0),
+        ({}, 30 + 1),
+        ({}, 1),
+        ({"replications": 50}, 1 + 20 + 1),
+        ({"sizes": [5, 6]}, 1 + 30 + 1),
+        ({"estimators": ["mine.median", "mine.mean"]}, 1),
+        ({"replications": 10, "sizes": [6]}, 1),
+        ({"seed": 1}, 30 + 1),
+        ({"replications": 50, "scenario.shift": 0}, 1),
     ]:
         workspace.run(**settings)
         assert workspace.calls("mean") == calls, settings
@@ -59,12 +60,12 @@ def test_an_edit_is_computed_again_and_said_and_undoing_it_is_free(workspace, ca
     workspace.calls("mean"), workspace.calls("median")
     workspace.edit("np.median(x)", "np.median(x) + 1")
     after = workspace.rows(**both)
-    assert (workspace.calls("mean"), workspace.calls("median")) == (0, 30)
+    assert (workspace.calls("mean"), workspace.calls("median")) == (1, 30 + 1)
     assert "estimator median has changed" in capsys.readouterr().err
     np.testing.assert_allclose(after["estimate"] - before["estimate"], [0] * 30 + [1] * 30)
     workspace.edit("np.median(x) + 1", "np.median(x)")
     assert_same_rows(workspace.rows(**both), before)
-    assert workspace.calls("median") == 0
+    assert workspace.calls("median") == 1
 
 
 def test_an_edited_scenario_or_metric_is_computed_again(workspace, capsys):
@@ -86,7 +87,7 @@ def test_dropping_or_reordering_metrics_costs_nothing_and_drops_their_failures(w
     workspace.calls("mean")
     assert_same_rows(workspace.rows(metrics=["mine.fussy", "mine.gap"])[both.columns], both)
     kept = workspace.rows(metrics=["mine.gap"])
-    assert workspace.calls("mean") == 0
+    assert workspace.calls("mean") == 2  # one is verified in each run
     assert_same_rows(kept, workspace.rows(metrics=["mine.gap"], output="fresh"))
 
 

@@ -36,7 +36,7 @@ def test_values_outlive_the_code_and_an_edit_refits_nothing(workspace):
     workspace.edit(".abs().mean()", ".abs().max()")
     edited = workspace.run(measures=["mine.mae"], sizes=[5, 9]).summary
     assert edited.query("measure == 'mae'")["value"].tolist() == errors.max().tolist()
-    assert workspace.calls("mean") == 0
+    assert workspace.calls("mean") == 2  # one is verified in each cell
 
     Path("mine.py").unlink()
     assert main(["report", "out"]) == 0

@@ -1,0 +1,1 @@
+"""Deciding, by observation, which stored work may serve again."""
