@@ -41,9 +41,7 @@ def lay_out(
     row_keys, row_of = np.unique(codes[down], axis=0, return_inverse=True)
     column_keys, column_of = np.unique(codes[across], axis=0, return_inverse=True)
     if len(row_keys) * len(column_keys) > _MOST_ENTRIES:
-        raise DataError(
-            f"That is {len(row_keys):,} rows by {len(column_keys):,} columns. Narrow it with `where`."
-        )
+        raise DataError(f"That is {len(row_keys):,} rows by {len(column_keys):,} columns. Use `where`.")
 
     shown = entries(figures, digits, ratio=ratio, mcse=mcse)
     texts = {name: [TableEntry(names.value(name, value)) for value in levels[name]] for name in down}
@@ -77,7 +75,7 @@ def lay_out(
 
 
 def describe(figures: pd.DataFrame, manifest: Manifest, names: Names) -> str:
-    """What the figures are, and what they all share: "Bias and RMSE of AUC (μ = 1, m = n)"."""
+    """What the figures are, and what they all share: "Bias and RMSE of AUC, for μ = 1, m = n"."""
     measures = figures["measure"].unique().tolist()
     if len(measures) > 1:
         measures = list(dict.fromkeys(map(family, measures)))

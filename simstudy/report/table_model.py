@@ -71,9 +71,9 @@ class Table:
 
     def to_html(self) -> str:
         """A `<table>` between its title and its legend, with no style but alignment."""
-        from simstudy.report.html.templates import render
+        from simstudy.report.html.page import TEMPLATES
 
-        return render("table.html", table=self)
+        return TEMPLATES.get_template("table.html").render(table=self)
 
     _repr_html_ = to_html
 

@@ -1,25 +1,25 @@
 """The table that a user asks for, and those that a run chooses for its files, terminal and report."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from simstudy.errors import DataError, suggest
-from simstudy.report.entries import decimals, rounded
+from simstudy.report.entries import decimals, legend, rounded
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.layout import describe, lay_out
 from simstudy.report.marks import RATIO, Pair, available, marked
 from simstudy.report.names import Names
 from simstudy.report.selection import keep, wanted_values
-from simstudy.report.table_model import MARKS, Table, TableEntry
-from simstudy.report.text import MISSING, file_stem, percent
+from simstudy.report.table_model import Table, TableEntry
+from simstudy.report.text import file_stem, percent
 from simstudy.report.topics import MANY_ESTIMATORS, Topic, topics
 from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.outcomes import ESTIMATE
 from simstudy.summarise.results import Results
 from simstudy.summarise.spreadsheet import write_csv
 
@@ -64,34 +64,26 @@ def topic_table(topic: Topic, manifest: Manifest, most_rows: int = 24) -> Table:
 
 def _ranges(topic: Topic, manifest: Manifest) -> Table:
     names, figures = Names(manifest), topic.figures
-    has_metrics = figures["metric"].nunique() > 1
-    columns: dict[str, pd.Series] = {}
+    columns = {
+        "Estimator": {name: TableEntry(names.value("estimator", name)) for name in manifest.estimators}
+    }
     for (metric, measure), own in figures.groupby(["metric", "measure"], sort=False):
-        heading = names.title(metric, measure) if has_metrics else names.heading(measure)
+        heading = names.title(metric if figures["metric"].nunique() > 1 else ESTIMATE, measure)
         is_ranked = measure in ("mean", "rmse") and (own["standing"] == "best").any()
         places = decimals(own, ratio=is_ranked).median()
-        by_estimator = own.groupby("estimator")
-        ends = by_estimator[RATIO if is_ranked else "value"].agg(["min", "max"])
-        texts = ends.map(lambda value, places=places: rounded(value, float("nan"), places)[0])
-        spans = texts["min"].where(texts["min"] == texts["max"], texts["min"] + " to " + texts["max"])
-        oversized = (own["standing"] == "oversized").groupby(own["estimator"]).any()
-        columns[f"{heading} over the best" if is_ranked else heading] = spans.mask(
-            oversized, spans + MARKS["oversized"]
-        )
+        column = columns[f"{heading} over the best" if is_ranked else heading] = {}
+        for name, rows in own.groupby("estimator"):
+            ends = rows[RATIO if is_ranked else "value"].agg(["min", "max"])
+            text = " to ".join(dict.fromkeys(rounded(end, math.nan, places)[0] for end in ends))
+            column[name] = TableEntry(text, "oversized" if (rows["standing"] == "oversized").any() else "")
     rates = figures.groupby("estimator")["failure_rate"].max()
     if rates.any():
-        columns["Fails at most"] = rates.map(percent)
-    frame = pd.DataFrame(columns).fillna(MISSING)
-    rows = [
-        [*map(TableEntry, [names.value("estimator", name), *frame.loc[name]])]
-        for name in manifest.estimators
-        if name in frame.index
-    ]
-    caption = "Lowest and highest over all cells. summary.csv has each figure, and results.table any of them."
-    if (figures["standing"] == "oversized").any():
-        caption += f" {MARKS['oversized']}The test exceeds its level in some cell."
-    title = describe(figures, manifest, names)
-    return Table(topic.name, title, [names.column("estimator"), *columns], rows, 1, caption)
+        columns["Fails at most"] = {name: TableEntry(percent(rate)) for name, rate in rates.items()}
+    estimators = [name for name in manifest.estimators if name in rates.index]
+    body = [[column.get(name, TableEntry("")) for column in columns.values()] for name in estimators]
+    caption = "Lowest and highest over all cells; summary.csv has each figure. "
+    caption += legend([entry for row in body for entry in row], manifest, ratio=False)
+    return Table(topic.name, describe(figures, manifest, names), list(columns), body, 1, caption)
 
 
 def write_tables(results: Results) -> list[Path]:
@@ -108,8 +100,6 @@ def write_tables(results: Results) -> list[Path]:
             with replacing(paths[-1]) as temporary:
                 temporary.write_text(text, encoding="utf-8")
         if not table.data.empty:
-            is_claims = stem == "claims" and table not in chosen
-            paths.append(
-                write_csv(table.data, folder / ("claims.csv" if is_claims else f"tables/{stem}.csv"))
-            )
+            name = "claims.csv" if stem == "claims" and table not in chosen else f"tables/{stem}.csv"
+            paths.append(write_csv(table.data, folder / name))
     return paths

@@ -4,7 +4,9 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 
+import jinja2
 import yaml
 
 from simstudy.errors import counted
@@ -12,12 +14,18 @@ from simstudy.report.entries import replications
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.html.design import design
 from simstudy.report.html.findings import cautions, sentences
-from simstudy.report.html.templates import render
 from simstudy.report.names import Names
 from simstudy.report.tables import MOST_ROWS_IN_A_FILE, topic_table
 from simstudy.report.terminal import leading_tables
 from simstudy.report.topics import topics
 from simstudy.summarise.results import Results
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 @dataclass(frozen=True)
@@ -48,20 +56,17 @@ def notebook_view(results: Results) -> str:
 
 def page(results: Results, pictures: Sequence[Picture]) -> str:
     """The report. The first picture is the main plot."""
-    manifest = results.run.manifest
+    manifest, chosen = results.run.manifest, topics(results)
     estimators, cells = counted(len(manifest.estimators), "estimator"), counted(len(manifest.cells), "cell")
-    return render(
-        "report.html",
+    return TEMPLATES.get_template("report.html").render(
         manifest=manifest,
         names=Names(manifest),
         overview=f"{estimators} in {cells}, with {replications(manifest)} a cell",
         cautions=list(cautions(results)),
-        findings=[
-            (topic_table(topic, manifest), list(sentences(topic, results))) for topic in topics(results)[:10]
-        ],
+        findings=[(topic_table(topic, manifest), list(sentences(topic, manifest))) for topic in chosen[:10]],
         exhibits=exhibit_tables(results),
-        design=design(results),
-        tables=[topic_table(topic, manifest, MOST_ROWS_IN_A_FILE) for topic in topics(results)],
+        design=design(manifest, [measure for topic in chosen for _, measure in topic.pairs]),
+        tables=[topic_table(topic, manifest, MOST_ROWS_IN_A_FILE) for topic in chosen],
         pictures=pictures,
         notes=sorted(results.run.notes(), key=lambda note: (note.kind, -note.count)),
         config=yaml.safe_dump(manifest.config, sort_keys=False, allow_unicode=True, default_flow_style=None),

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from simstudy.report.names import Names
+from simstudy.report.selection import select
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
@@ -24,6 +25,8 @@ _THEIR_REPLICATIONS = 1000
 _ROUNDING = 0.0005
 
 _HEADER = ["Estimator", "Metric", "Published", "Ours", "MCSEs", "Agrees", "Published SD", "Our SD"]
+_COLUMNS = ["estimator", "metric", "published_mean", "mean", "mcse", "difference_in_mcses", "agrees"]
+_COLUMNS += ["published_sd", "sd", "sd_mcse", "failure_rate"]
 _CAPTION = (
     "Means, with Monte Carlo SEs in parentheses. MCSEs is our mean minus theirs, over the Monte Carlo SE of "
     "that difference. A mean agrees if it is within 3 of those, plus 0.0005 for their rounding."
@@ -31,60 +34,32 @@ _CAPTION = (
 
 
 def tables(results: Results) -> list[Table]:
-    frame = comparison(results)
-    if frame.empty:
-        return []
-    names, rows = Names(results.run.manifest), []
-    for row in frame.itertuples():
-        failures = percent(row.failure_rate) * (row.failure_rate > 0)
-        rows.append(
-            [
-                *map(
-                    TableEntry,
-                    (row.estimator, names.value("metric", row.metric), f"{row.published_mean:.3f}"),
-                ),
-                TableEntry(with_mcse(row.mean, row.mcse), note=failures),
-                *map(TableEntry, (f"{row.difference_in_mcses:+.1f}", "yes" if row.agrees else "no")),
-                TableEntry(f"{row.published_sd:.3f}"),
-                TableEntry(with_mcse(row.sd, row.sd_mcse), note=failures),
-            ]
-        )
-    title = "Zhang and Huang's Table 2 beside ours"
-    return [Table("published", title, _HEADER, rows, 2, _CAPTION, frame, ("Published SD", "Our SD"))]
-
-
-def comparison(results: Results) -> pd.DataFrame:
     """A row for each published figure whose cell, estimator and metric the run has."""
-    summary = results.summary
     labels = _their_cell(results.run.manifest)
     if labels is None:
-        return pd.DataFrame()
-    summary = summary[(summary[list(labels)] == pd.Series(labels)).all(axis=1)]
-    records = []
+        return []
+    summary = select(results.summary, labels, results.run.manifest)
+    names, records, rows = Names(results.run.manifest), [], []
     for estimator, metric, mean, sd in PUBLISHED:
-        ours = summary[(summary["estimator"] == estimator) & (summary["metric"] == metric)].set_index(
-            "measure"
-        )
-        if "mean" not in ours.index:
+        ours = summary[(summary["estimator"] == estimator) & (summary["metric"] == metric)]
+        value, mcse = (dict(zip(ours["measure"], ours[name], strict=True)) for name in ("value", "mcse"))
+        if "mean" not in value:
             continue
-        difference = ours["value"]["mean"] - mean
-        error = math.hypot(ours["mcse"]["mean"], sd / math.sqrt(_THEIR_REPLICATIONS))
-        records.append(
-            {
-                "estimator": estimator,
-                "metric": metric,
-                "published_mean": mean,
-                "mean": ours["value"]["mean"],
-                "mcse": ours["mcse"]["mean"],
-                "difference_in_mcses": difference / error,
-                "agrees": abs(difference) <= 3 * error + _ROUNDING,
-                "published_sd": sd,
-                "sd": ours["value"]["sd"],
-                "sd_mcse": ours["mcse"]["sd"],
-                "failure_rate": ours["value"]["failure_rate"],
-            }
-        )
-    return pd.DataFrame(records)
+        error = math.hypot(mcse["mean"], sd / math.sqrt(_THEIR_REPLICATIONS))
+        gap, rate = value["mean"] - mean, value["failure_rate"]
+        agrees = abs(gap) <= 3 * error + _ROUNDING
+        means = (mean, value["mean"], mcse["mean"], gap / error, agrees)
+        records.append((estimator, metric, *means, sd, value["sd"], mcse["sd"], rate))
+        texts = [names.value("metric", metric), f"{mean:.3f}", with_mcse(value["mean"], mcse["mean"])]
+        texts += [
+            f"{gap / error:+.1f}",
+            "yes" if agrees else "no",
+            f"{sd:.3f}",
+            with_mcse(value["sd"], mcse["sd"]),
+        ]
+        rows.append([TableEntry(estimator, note=percent(rate) if rate else ""), *map(TableEntry, texts)])
+    title, frame = "Zhang and Huang's Table 2 beside ours", pd.DataFrame(records, columns=_COLUMNS)
+    return [Table("published", title, _HEADER, rows, 2, _CAPTION, frame, tuple(_HEADER[-2:]))] if rows else []
 
 
 def _their_cell(manifest: Manifest) -> dict | None:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,18 +42,17 @@ def study_of_tests(folder, **settings):
 
 
 def said(results):
-    return {topic.name: list(sentences(topic, results)) for topic in topics(results)}
+    return {topic.name: list(sentences(topic, results.run.manifest)) for topic in topics(results)}
 
 
 def test_size_comes_before_power_and_an_oversized_test_is_never_the_most_powerful(tmp_path):
-    results = study_of_tests(tmp_path, null_when={"delta": 0})
+    results = study_of_tests(tmp_path, null_when={"delta": 0}, alpha=[0.01])
     rates = results.summary.query("measure == 'rejection'").set_index(["delta", "estimator"])["value"]
     assert rates[2].idxmax() == "anova"
     found = said(results)
     assert list(found) == ["size", "power"]
-    assert found["size"] == [f"anova exceeds its 5% level, reaching {rates[0, 'anova']:.1%}."]
-    assert found["power"][0] == "welch has the highest power."
-    assert found["power"][1].endswith("is not compared: anova.")
+    assert found["size"] == [f"Exceeds its 5% level: anova ({rates[0, 'anova']:.1%})."]
+    assert found["power"][0].endswith("that always keep their level: welch (1 of 1).")
     standings = results.table(measures="power").data.set_index("estimator")["standing"]
     assert standings.to_dict() == {"anova": "oversized", "welch": "best", "half": "worse"}
 
@@ -66,13 +66,13 @@ def test_without_a_null_power_is_no_defect_and_no_test_is_best(tmp_path):
 
 
 def test_bias_coverage_and_rmse_are_judged(study):
-    text = " ".join(said(study("grid"))["estimate"])
-    assert "shrunk is biased in 3 of 6 cells" in text
-    assert "cocky covers less than 95% in 6 of 6 cells" in text
-    assert "mean is biased" not in text
-    # With a true value of 0, halving the mean halves its error.
-    assert "shrunk has the lowest RMSE in 3 of 6 cells." in text
-    assert "mean has the lowest RMSE in 3 of 6 cells." in text
+    bias, rmse, coverage = said(study("grid"))["estimate"]
+    # Halving the mean gives a bias of -1 at a true value of 2, and halves the error at a true value of 0.
+    assert re.fullmatch(
+        r"Biased: shrunk \(-1[.\d]* at worst, at shift = 2, n = \d+\) and cocky \(0.3.*", bias
+    )
+    assert "shrunk (3 of 6)" in rmse and "mean (3 of 6)" in rmse
+    assert coverage.startswith("Covers less than 95%: cocky (")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_bias_coverage_and_rmse_are_judged(study):
 )
 def test_a_lead_within_noise_names_no_winner(tmp_path, options):
     results = shapes.run(tmp_path, scenario=entry(Normal), sizes=[10], estimators=[entry(mean, **options)])
-    assert "No one estimator has the lowest RMSE beyond Monte Carlo noise." in said(results)["estimate"]
+    assert "Clearly the lowest RMSE: none." in said(results)["estimate"]
 
 
 @pytest.mark.parametrize("others", [1, 6])
@@ -108,8 +108,7 @@ def test_failures_and_capped_cells_are_cautions(study, tmp_path):
     assert f"$x$ failed on every replication and $x failed on up to {rate:.0%}" in " ".join(cautions(results))
     settings = {"scenario": entry(Normal, scale=[0.001, 10]), "sizes": [10], "estimators": [shapes.median]}
     (text,) = cautions(shapes.run(tmp_path, **settings, precision=0.01, max_replications=200))
-    assert text.startswith("1 cell stopped at the cap of 200 replications")
-    assert "(scale = 10)" in text
+    assert text.startswith("Short of the target precision: (scale = 10).")
 
 
 def test_the_runs_cautions_show_everywhere():
@@ -120,7 +119,7 @@ def test_the_runs_cautions_show_everywhere():
 
 def test_the_design_follows_ademp_and_the_main_plot_comes_before_any_table(tmp_path):
     results = study_of_tests(tmp_path, aims="To <i>choose</i> a test.", labels={"delta": "δ"})
-    data, _, methods, _ = design(results).values()
+    data, _, methods, _ = design(results.run.manifest, []).values()
     assert data[0] == ("Groups", "The smaller group has three times the SD. δ = 0 and 2; n = 20")
     assert methods[0] == ("anova", "Compares two means.")
     html = page(results, [Picture("main", "The main plot.", "", bytes(24))])
@@ -130,5 +129,5 @@ def test_the_design_follows_ademp_and_the_main_plot_comes_before_any_table(tmp_p
 
 def test_a_table_made_elsewhere_has_a_report(study):
     results = simstudy.from_table(study("grid").replications, truth="shift", by=["shift", "n"])
-    assert "shrunk is biased in 3 of 6 cells" in page(results, [])
+    assert "Biased: shrunk (-1" in page(results, [])
     assert np.allclose(results.table(measures="bias").frame, study("grid").table(measures="bias").frame)
