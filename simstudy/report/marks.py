@@ -39,7 +39,7 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
     rows = summary[summary["measure"].isin(measures)].assign(exceeds_level=False, size_mcse=0.0)
     if any(family(measure) in ("size", "power", "rejection") for measure in measures):
         others = rows[~rows["measure"].isin(results.tests["measure"].unique())]
-        rows = pd.concat([others, _tests(results)[rows.columns]])
+        rows = pd.concat([others, _tests(results)])
     rows = pd.DataFrame(list(dict.fromkeys(pairs)), columns=["metric", "measure"]).merge(rows)[rows.columns]
     rates = summary.loc[summary["measure"] == "failure_rate", [*keys, "estimator", "value"]]
     rows = rows.merge(rates.rename(columns={"value": "failure_rate"}), how="left")
@@ -79,7 +79,10 @@ def _nearest_to_ideal(rows: pd.DataFrame, contest: pd.Series, level: float) -> t
 
 def _tests(results: Results) -> pd.DataFrame:
     """Each rejection rate under its own name, and again as a `size` or a `power` where that is known."""
-    known = results.tests.dropna(subset="null_holds")
-    role = known["null_holds"].map({True: "size", False: "power"}).astype(str)
-    renamed = known.assign(measure=role + known["measure"].str.removeprefix("rejection"))
-    return pd.concat([results.tests, renamed])
+    tests, summary = results.tests, results.summary
+    # The summary's own rows, in which a parameter named `size` or `alpha` keeps its values.
+    rates = summary[summary["measure"].isin(tests["measure"].unique())].reset_index(drop=True)
+    rates = rates.assign(exceeds_level=tests["exceeds_level"], size_mcse=tests["size_mcse"])
+    role = tests["null_holds"].dropna().map({True: "size", False: "power"}).astype(str)
+    known = rates.loc[role.index]
+    return pd.concat([rates, known.assign(measure=role + known["measure"].str.removeprefix("rejection"))])

@@ -49,7 +49,7 @@ def terminal_table(table: Table, width: int | None = None) -> str:
     panels = []
     for panel in table.panels([min(each, 2 * width // 3) for each in widths], width, gap=_GAP):
         sizes = [int(size) for size in panel.values()]
-        lines = []
+        lines: list[str] = []
         for spans in table.columns(list(panel)).spans():
             rooms = [sum(sizes[column] + _GAP for column in span) - _GAP for _, span in spans]
             lines += _lines([terminal_text(text) for text, _ in spans], rooms)

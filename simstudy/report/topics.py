@@ -55,11 +55,11 @@ def topics(results: Results) -> list[Topic]:
     found = []
     for (measures, _), metrics in (grouped or {(("failure_rate",), False): list(by_metric)}).items():
         pairs = [(metric, measure) for metric in metrics for measure in measures]
-        is_one_measure = len(measures) == 1 or measures[0] in ("size", "power")
+        is_one_measure = len(measures) == 1 or measures[0] in ("size", "power", *manifest.measures)
         name = "_".join([*metrics, measures[0]] if is_one_measure else metrics)
         topic = Topic(name.removeprefix(f"{ESTIMATE}_"), pairs, marked(results, pairs))
         found += _by_estimand(topic, results) if "bias" in measures else [topic]
-    return found
+    return [topic for topic in found if not topic.figures.empty]
 
 
 def _by_estimand(topic: Topic, results: Results) -> list[Topic]:
@@ -78,6 +78,7 @@ def _by_estimand(topic: Topic, results: Results) -> list[Topic]:
 def _groups(results: Results, metric: str, measures: list[str]) -> Iterator[list[str]]:
     """One metric's measures that belong side by side. Those that it lacks are dropped afterwards."""
     manifest = results.run.manifest
+    yield list(manifest.measures)
     if metric == BAND:
         yield ["joint_coverage", "coverage", "width"]
         return
@@ -95,4 +96,4 @@ def _groups(results: Results, metric: str, measures: list[str]) -> Iterator[list
         yield from [*tests, estimates]
     else:
         yield from [estimates, *tests]
-    yield from [list(manifest.measures), ["joint_coverage"]]
+    yield ["joint_coverage"]

@@ -134,3 +134,18 @@ def test_labels_stay_text_and_a_calls_come_before_the_studys():
     assert r"\textless{}i\textgreater{}\$\textbackslash{}x\_1\$" in table.to_latex()
     for text in (table.to_html(), table.to_markdown()):
         assert "<i>" not in text and "<script>" not in text
+
+
+def test_parameters_may_share_a_name_with_a_column_of_the_tests():
+    labels = [{"scenario": "a", "alpha": value, "size": 2 * value} for value in (1, 2)]
+    cells = [{"t": {"p_value": [0.01, p]}} for p in (0.01, 0.5)]
+    table = results_of(*cells, labels=labels, truths={"estimate": 1.0}).table(measures="power")
+    assert table.frame["power"].to_dict() == {(1, 2): 1, (2, 4): 0.5}
+
+
+def test_a_users_measure_comes_first(tmp_path):
+    def worst(rows):
+        return rows["estimate"].abs().max()
+
+    study = {"scenario": entry(shapes.Normal), "sizes": [5, 10], "estimators": [shapes.mean]}
+    assert repr(shapes.run(tmp_path, **study, measures=[worst])).startswith("Worst")
