@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from simstudy.api import load, replay, run
+    from simstudy.api import load, replay, run, solve
     from simstudy.checking.check import check
     from simstudy.decorators import blockwise
     from simstudy.draw.datasets import Draw
@@ -35,6 +35,7 @@ __all__ = [
     "run",
     "screen",
     "shared",
+    "solve",
     "summarize",
 ]
 
@@ -53,6 +54,7 @@ _HOMES = {
     "run": "simstudy.api",
     "shared": "simstudy.estimate.shared_steps",
     "screen": "simstudy.roc.screening.analysis",
+    "solve": "simstudy.api",
     "summarize": "simstudy.summarise.table",
 }
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from simstudy.errors import RunError
 
 if TYPE_CHECKING:
+    from simstudy.config.study import Study
     from simstudy.runner.replay import Replay
+    from simstudy.solving.solution import Solution
     from simstudy.summarise.results import Results
 
 
@@ -125,21 +127,10 @@ def run(
     given = {key: value for key, value in locals().items() if key not in ("study", "quiet", "overrides")}
     settings = {key: value for key, value in given.items() if value is not UNSET} | overrides
 
-    from simstudy.config.build import build_study
-    from simstudy.config.composition import plain
-    from simstudy.config.draft import names_no_target
-    from simstudy.config.overrides import Override
     from simstudy.runner.final_summary import failure_summary
     from simstudy.runner.run import run_study
 
-    command = _as_code(study, settings)
-    if isinstance(study, Mapping):
-        settings = {**plain(study), **settings}
-        study = None
-    elif study is None and names_no_target(settings.get("scenario", {})):
-        study = "paper"
-    changes = [Override(key, value) for key, value in settings.items()]
-    finished = run_study(build_study(study, changes), command, quiet=quiet)
+    finished = run_study(_study(study, settings), _as_code(study, settings), quiet=quiet)
     if finished is None:
         return None  # type: ignore[return-value]  # callers without `shard` should not have to check
     if not quiet and (text := failure_summary(finished.results)):
@@ -149,6 +140,58 @@ def run(
             "\n".join([*finished.problems, f"The rest is saved in {finished.results.run.folder}."])
         )
     return finished.results
+
+
+def solve(
+    study: str | Path | Mapping[str, Any] | None = None,
+    *,
+    vary: str,
+    between: tuple[float, float],
+    target: Mapping[str, float],
+    budget: int = 20_000,
+    quiet: bool = False,
+    **settings: Any,
+) -> "Solution":
+    """Find the sample size, or the value of a parameter, at which a measure reaches a target.
+
+    Parameters
+    ----------
+    study : str, path or dict, optional
+        As for `run`. It need not give a value for what is varied.
+    vary : str
+        A size such as "n", or a parameter of the scenario. "sizes" or "total" scales all the sizes together,
+        in the ratio of the study's first or at each prevalence, and the values are then their total.
+    between : pair of float
+        The range to search.
+    target : dict
+        One measure with its value, such as {"rejection": 0.8}, {"width": 0.1} or {"levy.mean": 0.05}.
+    budget : int
+        The most replications for each answer. A larger budget builds on the rows of a smaller one.
+    quiet : bool
+        Whether to print nothing.
+    **settings
+        Keys of the study, as for `run`.
+
+    Returns
+    -------
+    Solution
+        A data frame of the cell's other columns, `estimator`, `value`, its 95% interval `lower` to `upper`,
+        and `replications`. `value` is NaN unless the target is crossed once. Its `details` add the whole size
+        to use and the reason for a NaN, and `plot()` draws the measure.
+
+    Examples
+    --------
+    >>> study = {"scenario": "binormal", "estimators": ["delong"]}
+    >>> solve(study, vary="sizes", between=(20, 2000), target={"width": 0.1})  # doctest: +SKIP
+    """
+    from simstudy.solving.question import Question
+    from simstudy.solving.run import solve_study
+
+    question = Question.checked(vary, between, target, budget)
+    solution = solve_study(_study(study, settings), question, quiet=quiet)
+    if not quiet:
+        print(solution.text, file=sys.stderr)
+    return solution
 
 
 def load(folder: str | Path, *, partial: bool = False) -> "Results":
@@ -212,6 +255,20 @@ def replay(
 
     in_main = [value for value in vars(__main__).values() if callable(value)]
     return replay_row(folder, cell or {}, estimator, replication, [*in_main, *code])
+
+
+def _study(study: str | Path | Mapping[str, Any] | None, settings: dict[str, Any]) -> "Study":
+    from simstudy.config.build import build_study
+    from simstudy.config.composition import plain
+    from simstudy.config.draft import names_no_target
+    from simstudy.config.overrides import Override
+
+    if isinstance(study, Mapping):
+        settings = {**plain(study), **settings}
+        study = None
+    elif study is None and names_no_target(settings.get("scenario", {})):
+        study = "paper"
+    return build_study(study, [Override(key, value) for key, value in settings.items()])
 
 
 def _as_code(study: Any, settings: Mapping[str, Any]) -> str:

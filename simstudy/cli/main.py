@@ -7,7 +7,14 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from simstudy.cli import author_commands, fit_command, folder_commands, screen_command, study_commands
+from simstudy.cli import (
+    author_commands,
+    fit_command,
+    folder_commands,
+    screen_command,
+    solve_command,
+    study_commands,
+)
 from simstudy.errors import ConfigError, RunError, SimstudyError, suggest
 from simstudy.module_shadowing import require_our_estimators
 
@@ -28,12 +35,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (study_commands, folder_commands, author_commands, fit_command, screen_command):
+    modules = study_commands, solve_command, folder_commands, author_commands, fit_command, screen_command
+    for module in modules:
         module.add_commands(commands)
     try:
         if argv and not argv[0].startswith("-") and argv[0] not in commands.choices:
             raise ConfigError(f"Unknown command {argv[0]!r}. {suggest(argv[0], commands.choices)}")
         arguments, unknown = parser.parse_known_args(argv)
+        if unknown and argv[0] == "solve" and not any(word.startswith("-") for word in unknown):
+            arguments.words, unknown = [*arguments.words, *unknown], []  # overrides may follow the options
         if unknown and argv[0] == "run":
             raise ConfigError(f"run takes no {unknown[0]}. Write key=value, such as replications=100.")
         if unknown:
@@ -47,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1 if isinstance(error, RunError) else 2
     except KeyboardInterrupt as stop:
-        kept = " Finished work is kept: run the same command to go on." if argv[0] == "run" else ""
+        resumes = argv[0] in ("run", "solve")
+        kept = " Finished work is kept: run the same command to go on." if resumes else ""
         print(f"\nStopped.{kept}", *getattr(stop, "__notes__", ()), sep="\n", file=sys.stderr)
         return 128 + int(getattr(stop, "signal", 2))
     except BrokenPipeError:

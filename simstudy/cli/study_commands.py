@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from simstudy.config.study import Study
 from simstudy.errors import ConfigError, RunError, shell_command
 
 RUN_HELP = """\
@@ -70,13 +71,18 @@ def add_commands(commands: Any) -> None:
     replay.set_defaults(handler=_replay)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def study_of(words: list[str]) -> Study:
+    """The study that a command's words name, with their overrides."""
     from simstudy.config.build import build_study
     from simstudy.config.overrides import parse_override
 
-    words: list[str] = arguments.words
     source = next((word for word in words if _names_study(word)), None)
-    study = build_study(source or "paper", [parse_override(word) for word in words if word is not source])
+    return build_study(source or "paper", [parse_override(word) for word in words if word is not source])
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    words: list[str] = arguments.words
+    study = study_of(words)
 
     from simstudy.runner.final_summary import final_summary
     from simstudy.runner.run import run_study
