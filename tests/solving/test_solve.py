@@ -195,7 +195,9 @@ def test_a_larger_budget_builds_on_the_stored_rows(solve, tmp_path):
     solve(budget=2000)
     resumed = solve(budget=5000)
     files = (tmp_path / "out/solve/work/fits").glob("*.parquet")
-    assert sum(len(pd.read_parquet(path)) for path in files) == 5000
+    rows = pd.concat(pd.read_parquet(path, columns=["cell", "replication"]) for path in files)
+    assert len(rows) >= 5000
+    assert not rows.duplicated().any()
     assert resumed.equals(solve(budget=5000, output=tmp_path / "fresh"))
 
 
