@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import faulthandler
 import math
+import multiprocessing
 import os
 import signal
 import sys
@@ -11,9 +12,12 @@ import threading
 import time
 import traceback
 from concurrent.futures import BrokenExecutor, Future, wait
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
+import cloudpickle
 import psutil
 
 from simstudy.runner import position
@@ -122,12 +126,22 @@ _payload: Payload
 def _start(payload: Payload, file: Path, parent: int) -> None:
     global _payload
     _payload, position.slots = payload, position.shared_slots(file)
+    # Users' code may start processes of its own, and Python's methods do not know joblib's.
+    multiprocessing.set_start_method(None, force=True)
+    ForkingPickler.reducer_override = staticmethod(_by_value)  # type: ignore[method-assign, assignment]
     # Ctrl-C reaches the whole process group. The parent answers it, by stopping the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":
         # The thread below cannot run while C code holds the interpreter.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_keep_watch, args=(parent, threading.get_ident()), daemon=True).start()
+
+
+def _by_value(value: Any) -> Any:
+    """For an estimator's own `multiprocessing.Pool`. Users' code here is a copy, which no name leads to."""
+    if isinstance(value, FunctionType | type) and value.__module__ in ("__main__", *_payload.sources):
+        return cloudpickle.loads, (cloudpickle.dumps(value),)
+    return NotImplemented
 
 
 def _keep_watch(parent: int, main_thread: int) -> None:

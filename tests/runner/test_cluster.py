@@ -77,3 +77,36 @@ def test_a_cluster_gives_joblibs_rows_follows_edits_and_survives_a_killed_worker
 def test_a_malformed_address_is_named(workspace):
     with pytest.raises(ConfigError, match=r"Check backend\.address"):
         workspace.run(backend={"name": "dask", "address": "nonsense://127.0.0.1"})
+
+
+def test_an_adaptive_cluster_grows(workspace):
+    import distributed
+
+    workspace.add("def waiting(x):\n    time.sleep(0.02)\n    return x[0]")
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+        adaptive = cluster.adapt(minimum=0, maximum=3, interval="200ms")
+        backend = {"name": "dask", "address": cluster.scheduler_address}
+        rows = workspace.rows(estimators="mine.waiting", replications=400, backend=backend)
+        sizes = [change["n"] for _, change in adaptive.log if change["status"] == "up"]
+    assert (max(sizes) > 1, rows["estimate"].count()) == (True, 400)
+
+
+@pytest.mark.parametrize(("backend", "method"), [("joblib", "spawn"), ("dask", None)])
+def test_an_estimator_may_have_a_pool_of_its_own(workspace, backend, method):
+    workspace.add(f"""
+        import multiprocessing
+
+        def square(value):
+            return value * value
+
+        def pooled(x):
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                return np.mean(pool.map(square, x))
+
+        def direct(x):
+            return np.mean(square(x))
+    """)
+    rows = workspace.rows(estimators=["mine.pooled", "mine.direct"], replications=2, jobs=2, backend=backend)
+    estimates = rows.pivot(index="replication", columns="estimator", values="estimate")
+    assert estimates["pooled"].tolist() == estimates["direct"].tolist()

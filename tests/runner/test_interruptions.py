@@ -12,11 +12,17 @@ import pytest
 
 from tests.workspace import WORDS, assert_same_rows, wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+if sys.platform == "win32":
+    pytest.skip("needs POSIX signals", allow_module_level=True)
 
 COUNT = 600
 SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
 KILLERS = """
+def gripping(x):
+    import re
+    tick("gripping")
+    re.match("(a+)+$", "a" * 99 + "b")  # C code that holds the GIL
+
 def unlucky(x):
     if x[0] > 2 and not os.path.exists("struck"):
         open("struck", "w").close()
@@ -65,6 +71,27 @@ def test_a_signal_loses_only_the_last_seconds_and_leaves_no_worker(workspace, bl
         ), err
     # Each of two workers loses a task of at most 1.5 seconds.
     assert assert_recovers(workspace) <= COUNT + 2 * 76
+
+
+@pytest.mark.parametrize(
+    ("blow", "backend"),
+    [
+        (signal.SIGINT, "dask"),
+        pytest.param(
+            signal.SIGKILL, "joblib", marks=pytest.mark.skipif(sys.platform != "linux", reason="prctl")
+        ),
+    ],
+)
+def test_a_worker_that_holds_the_gil_ends_with_the_run(workspace, blow, backend):
+    workspace.add(KILLERS)
+    run = workspace.start(*WORDS, "estimators=mine.gripping", "jobs=1", f"backend={backend}")
+    wait_for(Path("gripping.calls").exists)
+    workers = psutil.Process(run.pid).children(recursive=True)
+    run.send_signal(blow)
+    _, err = run.communicate(timeout=60)
+    wait_for(lambda: not any(map(is_alive, workers)), 20)
+    if blow == signal.SIGINT:
+        assert (run.returncode, "Traceback" in err) == (130, False), err
 
 
 def test_kills_at_random_moments(workspace):
