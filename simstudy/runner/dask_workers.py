@@ -17,9 +17,9 @@ from typing import Any
 from simstudy.errors import ConfigError, RunError
 from simstudy.plan.build import Plan
 from simstudy.runner.incidents import Cause, Incident
+from simstudy.runner.messages import Task, TaskResult
 from simstudy.runner.payload import Payload, pack
 from simstudy.runner.position import Place
-from simstudy.runner.task import Task, TaskResult
 from simstudy.runner.worker_process import WorkerProcess
 from simstudy.runner.workers import Pending
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from simstudy.errors import ConfigError, FolderError, counted, listed_numbers
 from simstudy.runner.final_summary import Finished, total_failures
-from simstudy.runner.outputs import derive_files, publish
+from simstudy.runner.outputs import derive_files, publish, require_paired
 from simstudy.store.assembly import Assembly
 from simstudy.store.files import replacing
 from simstudy.store.folder import WORK, claimed
 from simstudy.store.jobs import FINISHED, Job, latest, read_jobs, reporting
+from simstudy.store.records import FILE
 from simstudy.store.rows import NOT_RUN
 from simstudy.store.stored_study import StoredStudy
 from simstudy.store.work import Work
@@ -42,6 +43,8 @@ def merge(parts: Sequence[Path], output: Path | None = None) -> Finished:
             _copy_work(other / WORK, folder.work)
         assembly = Assembly(Work(folder.work, study.outline, provisional=True), manifest, abandoned)
         _require_every_row(assembly)
+        _require_same_files(assembly)
+        require_paired(assembly)
         job = replace(study, manifest=manifest).start_job(output, None)
         job.abandoned = abandoned
         with reporting(job, output, lambda _: None):
@@ -116,6 +119,19 @@ def _require_every_row(assembly: Assembly) -> None:
             f"at {cell.text}, replication {rows.start}. Files were lost, or found to be out of date. Run the "
             "shards again, or the study without shard=: only those are computed."
         )
+
+
+def _require_same_files(assembly: Assembly) -> None:
+    """Shards with folders of their own cannot notice that a file changed between one and the next."""
+    digests: dict[tuple[str, str], str] = {}
+    readers = {*assembly.manifest.fingerprints, *(cell.name for cell in assembly.work.outline.cells)}
+    for record in (each for each in assembly.work.records.of(FILE) if each.subject in readers):
+        name, path, digest = (record.details[key] for key in ("name", "path", "digest"))
+        if digests.setdefault((record.subject, path), digest) != digest:
+            raise FolderError(
+                f"{name} read different versions of {path} in different shards. Run all the shards again, "
+                "which computes only what is out of date, and merge them into a new folder."
+            )
 
 
 def _moved(code_folder: str, part: Path, output: Path) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simstudy.config.study import Study
+from simstudy.errors import FolderError
 from simstudy.plan.build import Plan
 from simstudy.plan.fingerprint import digest_of
 from simstudy.report.tables import write_tables
@@ -14,6 +15,7 @@ from simstudy.runner.replay_commands import replay_command
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import Folder, claimed
 from simstudy.store.manifest import Note
+from simstudy.store.pairing import unpaired
 from simstudy.store.publish import publish_rows
 from simstudy.store.reader import StoredRun, unfinished
 from simstudy.store.rows import NOT_RUN
@@ -41,6 +43,16 @@ def publish(folder: Folder, assembly: Assembly, *, has_new_rows: bool) -> None:
     design = digest_of(json.dumps(assembly.manifest.to_json()), str(folder.path))
     if has_new_rows or folder.index.design != design or not folder.is_current("rows"):
         publish_rows(folder, assembly, notes_of(assembly, folder.path), design)
+
+
+def require_paired(assembly: Assembly) -> None:
+    """For work that no run has checked as a whole."""
+    if example := next(
+        unpaired(assembly.work, [cell.replications for cell in assembly.manifest.cells]), None
+    ):
+        raise FolderError(
+            f"{example}. Run the study into this folder without shard=, to compute those again."
+        )
 
 
 def notes_of(assembly: Assembly, folder: Path) -> list[Note]:

@@ -18,9 +18,10 @@ from simstudy.errors import ConfigError, describe
 from simstudy.plan.build import Plan
 from simstudy.plan.code_versions import engine_release, is_users_module, location, methods_release
 from simstudy.plan.loading import SourceLoader, loaded_source
+from simstudy.runner.messages import Task, TaskResult
 from simstudy.runner.pickling import pickled
 from simstudy.runner.settings import apply_settings, callers_settings
-from simstudy.runner.task import Task, TaskResult, TaskRunner
+from simstudy.runner.task import TaskRunner
 
 # Warning filters and the loaded modules belong to the process, so a threaded worker takes tasks in turn.
 _LOCK = threading.Lock()

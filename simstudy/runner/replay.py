@@ -19,8 +19,9 @@ from simstudy.errors import ConfigError, suggest
 from simstudy.estimate.batch import DATA_CHECK, EXTRA, NOTES, Batch
 from simstudy.plan.build import Plan, planned
 from simstudy.plan.options import spelled
+from simstudy.runner.messages import Need, Task, WorkItem
 from simstudy.runner.settings import one_thread
-from simstudy.runner.task import Evaluation, Need, Task, TaskRunner, WorkItem
+from simstudy.runner.task import Evaluation, TaskRunner
 from simstudy.store.folder import WORK
 from simstudy.store.manifest import CellRecord, Manifest
 from simstudy.store.outline import Outline

@@ -11,10 +11,11 @@ from simstudy.config.study import Study
 from simstudy.errors import RunError
 from simstudy.plan.build import Plan
 from simstudy.runner.incidents import Cause, GivenUp, Incident, Incidents
+from simstudy.runner.messages import Task, TaskResult, WorkItem
 from simstudy.runner.position import SCENARIO
 from simstudy.runner.progress import Progress
 from simstudy.runner.shards import share_of
-from simstudy.runner.task import TASK_SECONDS, Task, TaskResult, WorkItem
+from simstudy.runner.task import TASK_SECONDS
 from simstudy.runner.work_queue import WorkQueue, missing_items, only, stored_fits, total_rows
 from simstudy.runner.workers import Pending, Workers
 from simstudy.store.work import Work

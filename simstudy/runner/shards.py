@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
-from simstudy.runner.task import Need, WorkItem, call_around
+from simstudy.runner.messages import Need, WorkItem
+from simstudy.runner.task import call_around
 
 
 def share_of(

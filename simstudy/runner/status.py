@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from simstudy.errors import counted, listed_numbers, shell_command
 from simstudy.runner.final_summary import MOST_LISTED, failure_sections
-from simstudy.runner.outputs import notes_of
+from simstudy.runner.outputs import notes_of, require_paired
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import WORK, Folder
 from simstudy.store.jobs import FINISHED, Job, latest, read_jobs
@@ -68,6 +68,7 @@ class PartialRun(StoredRun):
         caution = f"These results are partial: the study {state}. {next(_share_done(whole))}"
         manifest = replace(whole.manifest, cells=cells, cautions=[caution, *whole.manifest.cautions])
         assembly = Assembly(whole.work, manifest, whole.abandoned)
+        require_paired(assembly)
         self._temporary = tempfile.TemporaryDirectory(prefix="simstudy-", ignore_cleanup_errors=True)
         place = Path(self._temporary.name)
         Index().write(place)

@@ -1,8 +1,8 @@
 """What a worker does: draw, estimate and measure for about a second, then hand back the rows."""
 
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import NamedTuple
 
@@ -20,9 +20,10 @@ from simstudy.plan.build import Plan
 from simstudy.plan.opened_files import watching_files
 from simstudy.runner import position
 from simstudy.runner.incidents import TIMED_OUT, Exclusions
+from simstudy.runner.messages import Need, Task, TaskResult, WorkItem
 from simstudy.runner.position import CELL, DRAWING, ESTIMATOR, NOWHERE, REPLICATION, SCENARIO, TOGETHER
 from simstudy.runner.reuse.input_files import file_tables
-from simstudy.store.segments import Limits, Segment, TableBuilder, metric_code, restore_fits
+from simstudy.store.segments import Limits, TableBuilder, metric_code, restore_fits
 
 TASK_SECONDS = 1.0
 TASK_ROWS = 1_000_000
@@ -33,55 +34,6 @@ CHUNK_REPLICATIONS = 2000
 CHUNK_GROWTH = 30
 # Below this time a row, seeding NumPy's global generator for each call would be noticed.
 FAST_ROW_SECONDS = 0.001
-
-
-class Need(NamedTuple):
-    """What one estimator lacks. It and the metrics are named by their position in the plan."""
-
-    estimator: int
-    metrics: tuple[int, ...]
-    stored: Segment | None = None
-    """Fits that may serve."""
-    check_data: bool = False
-    """Whether the scenario has changed since they were made."""
-
-
-class WorkItem(NamedTuple):
-    """Consecutive replications of a cell, for the estimators that lack them."""
-
-    cell: int
-    needs: tuple[Need, ...]
-    start: int
-    stop: int
-    divisible: bool = False
-    """Whether its blocks are known to be so cheap to draw that several workers may share one."""
-    held: bool = False
-    """Whether the worker that left it undone has drawn its data."""
-
-    @property
-    def rows(self) -> int:
-        return len(self.needs) * max(0, self.stop - self.start)
-
-
-@dataclass(frozen=True)
-class Task:
-    items: Sequence[WorkItem]
-    stored: Mapping[str, pa.Table] = field(default_factory=dict)
-    """The rows of the items' stored fits, by their id."""
-    exclusions: Mapping[tuple[int, int], Exclusions] = field(default_factory=dict)
-    """By cell and estimator."""
-    timeout: float | None = None
-    patience: Mapping[int, float] = field(default_factory=dict)
-    """For some estimators, the seconds after which a fit is stopped, to be made later."""
-    afresh: bool = False
-    """Whether data sets that the worker holds must be drawn again."""
-
-
-@dataclass(frozen=True)
-class TaskResult:
-    tables: list[pa.Table]
-    unfinished: list[WorkItem]
-    seconds: float
 
 
 class Evaluation(NamedTuple):

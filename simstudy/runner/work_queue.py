@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from simstudy.plan.build import Plan
+from simstudy.runner.messages import Need, WorkItem
 from simstudy.runner.position import SCENARIO, Place
-from simstudy.runner.task import TASK_ROWS, Need, WorkItem
+from simstudy.runner.task import TASK_ROWS
 from simstudy.store.work import Piece, Work
 
 MAX_ITEMS_A_TASK = 500

@@ -22,9 +22,9 @@ import psutil
 
 from simstudy.runner import position
 from simstudy.runner.incidents import Cause, Incident
+from simstudy.runner.messages import Task, TaskResult
 from simstudy.runner.payload import Payload, run_task
 from simstudy.runner.position import CELL, NOWHERE, PAUSES, SCENARIO, Place
-from simstudy.runner.task import Task, TaskResult
 
 ONE_THREAD = dict.fromkeys(
     (

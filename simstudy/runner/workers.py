@@ -7,10 +7,11 @@ from typing import Protocol
 from simstudy.plan.build import Plan
 from simstudy.runner import position
 from simstudy.runner.incidents import Cause, Incident
+from simstudy.runner.messages import Task, TaskResult
 from simstudy.runner.payload import pack
 from simstudy.runner.position import Place
 from simstudy.runner.settings import one_thread
-from simstudy.runner.task import Task, TaskResult, TaskRunner
+from simstudy.runner.task import TaskRunner
 
 Pending = Future[TaskResult | Incident]
 

@@ -122,3 +122,14 @@ def test_lost_work_is_not_merged_as_if_whole(workspace):
 def test_precision_is_refused_with_the_remedy(workspace):
     with pytest.raises(ConfigError, match="precision=null"):
         workspace.run(shard="1/2", precision=0.1)
+
+
+def test_shards_that_read_different_files_are_refused(workspace):
+    workspace.add(
+        "def shifted(x):\n    with open('shift.txt') as file:\n        return x[0] + int(file.read())"
+    )
+    for number in (1, 2):
+        Path("shift.txt").write_text(str(number))
+        workspace.run(estimators="mine.shifted", shard=f"{number}/2", output=f"part{number}")
+    with pytest.raises(FolderError, match=r"shifted read different versions of .*shift\.txt"):
+        merge([Path("part1"), Path("part2")], Path("out"))

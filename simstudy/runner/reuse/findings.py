@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from simstudy.estimate.batch import DATA_CHECK, EXTRA
+from simstudy.runner.messages import Need, WorkItem
 from simstudy.runner.reuse.comparison import Recomputed, Rows, differences, shared_replications
 from simstudy.runner.reuse.sampling import Sample
-from simstudy.runner.task import Need, WorkItem
 from simstudy.store.records import UNREPEATABLE, repeat_subject
 from simstudy.store.segments import Segment
 from simstudy.store.work import Work

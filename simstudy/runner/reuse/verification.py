@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from simstudy.config.study import Study
 from simstudy.errors import RunError
 from simstudy.plan.build import Plan
+from simstudy.runner.messages import Need, WorkItem
 from simstudy.runner.reuse import environment
 from simstudy.runner.reuse.adoption import adoptions, reused_names
 from simstudy.runner.reuse.changes import changes
@@ -13,7 +14,6 @@ from simstudy.runner.reuse.input_files import changed_files
 from simstudy.runner.reuse.sampling import Sample, choose, stored_rows
 from simstudy.runner.reuse.verdicts import SAME_DATA_REMEDY, Culprit, note_unrepeatable
 from simstudy.runner.scheduler import Scheduler
-from simstudy.runner.task import Need, WorkItem
 from simstudy.store.pairing import unpaired
 from simstudy.store.records import ADOPTED, SUPERSEDED, Record
 from simstudy.store.segments import Segment
