@@ -14,7 +14,6 @@ from simstudy.report.plots.style import CHARACTER, wrap
 from simstudy.report.plots.view import View
 from simstudy.report.text import listing
 from simstudy.store.rows import Floats
-from simstudy.summarise.digits import percent
 
 REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}
 _ERRORS = ("mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width")
@@ -34,7 +33,7 @@ def measure_axes(grid: Grid, side: str = "y", *, log: bool = False) -> None:
     for panel, line in zip(grid.panels, lines, strict=True):
         if line is not None:
             (panel.axhline if side == "y" else panel.axvline)(line, **REFERENCE)
-    if levels := [percent(line) for line in dict.fromkeys(lines) if line]:
+    if levels := [f"{100 * line:g}%" for line in dict.fromkeys(lines) if line]:
         grid.notes.insert(0, f"A grey line marks the nominal {listing(levels)}.")
     grid.label(side)
 
@@ -66,7 +65,7 @@ def set_scale(
         panel.set(**{f"{side}scale": "log"})
         axis.set_minor_locator(NullLocator())
     panel.set(**{f"{side}lim": (low, high)})
-    locator: Any = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=min(3, ticks - 1))
+    locator: Any = MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], min_n_ticks=min(3, ticks - 1))
     if log and high > 5 * low:
         locator = LogLocator(subs=(1, 2, 5) if high < 10 ** (ticks / 2) * low else (1,), numticks=ticks + 4)
     # Matplotlib would otherwise work them out again, many times a drawing.

@@ -14,7 +14,7 @@ from simstudy.report.plots.intervals import DIFFERENCE
 from simstudy.report.plots.nested import loop_axis
 from simstudy.report.plots.sizes import clear_axis, line_grid
 from simstudy.report.plots.style import COLOURS, Plot, themed
-from simstudy.report.plots.view import Chosen, Labels, View, Where, mid_sentence, select
+from simstudy.report.plots.view import Chosen, Labels, View, Where, select
 from simstudy.summarise.results import Results
 
 _PAIRED = "Differences are on the replications where both succeeded."
@@ -70,7 +70,7 @@ def paired_differences(
     layout = Layout(row, col, sharey, ax)
     subject = f"{view.title()}: each estimator's difference from the leader of its cell"
     view = view.with_data(
-        gaps(view).assign(measure=DIFFERENCE), f"Difference in {mid_sentence(view.title())}"
+        gaps(view).assign(measure=DIFFERENCE), f"Difference in {view.mid_sentence(view.title())}"
     )
     factor, cells = clear_axis(view), count_settings(layout.others(view))
     if cells == 1 or (cells <= MOST_CELLS and not layout.factors(view) and not ax):
@@ -105,5 +105,7 @@ def _map(view: View, layout: Layout, subject: str) -> Plot:
     legend = [
         (name, Patch(color=colour)) for i, (name, colour) in enumerate(_MAP_COLOURS.items()) if i in kinds
     ]
-    note = f"{_PAIRED} They count as worse or better only beyond Monte Carlo noise. White has no result."
+    note = f"{_PAIRED} They count as worse or better only beyond Monte Carlo noise."
+    if np.isnan(kinds).any():
+        note += " White has no result."
     return grid.finish(subject, note, legend)

@@ -72,7 +72,7 @@ def nested_loop(
             edges = np.add.outer(cells["x"].to_numpy(), [-0.5, 0.5]).ravel()
             panel.fill_between(edges, low, high, color="0.9", linewidth=0)
         steps = pd.concat([rows.assign(x=rows["x"] - 0.499), rows, rows.assign(x=rows["x"] + 0.499)])
-        marks.lines(panel, steps, grid.looks, **style, markevery=(1, 3 * (1 + int(places.max()) // 30)))
+        marks.lines(panel, steps, grid.looks, **style, markevery=(1, 3 * (1 + int(places.max()) // _ROOMY)))
     note = "Each step is one cell."
     if groups:
         note += " Grey is the range of all the estimators."

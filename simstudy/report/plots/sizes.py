@@ -10,7 +10,7 @@ from simstudy.report.plots.cells import MOST_CELLS, forest
 from simstudy.report.plots.factors import ABSENT, Factor, count_settings
 from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Grid, Layout
 from simstudy.report.plots.style import Plot, themed
-from simstudy.report.plots.view import Chosen, Labels, View, Where, mid_sentence, select
+from simstudy.report.plots.view import Chosen, Labels, View, Where, select
 from simstudy.summarise.results import Results
 
 MOST_LINES = 8
@@ -58,7 +58,7 @@ def against_size(
         return forest(view, layout).finish(view.title(), "Bars are 95% Monte Carlo intervals.")
     grid = line_grid(view, layout, factor)
     note = f"{'Bands' if factor.is_axis else 'Bars'} are 95% Monte Carlo intervals."
-    subject = f"{view.title()} against {mid_sentence(axes.level_title(factor))}"
+    subject = f"{view.title()} against {view.mid_sentence(axes.level_title(factor))}"
     return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
 
 

@@ -87,7 +87,13 @@ class View:
         estimand = estimands[0] if len(estimands) == 1 else None
         measures = [measure] if measure else self.distinct("measure")
         first, *others = (self.names.title(self.metric, each, estimand) for each in measures)
-        return listing([first, *map(mid_sentence, others)])
+        return listing([first, *map(self.mid_sentence, others)])
+
+    def mid_sentence(self, title: str) -> str:
+        """Without its capital, unless it is a user's label or an abbreviation such as RMSE."""
+        if title.startswith(tuple(self.names.labels.values())) or not title[1:2].islower():
+            return title
+        return title[0].lower() + title[1:]
 
     def context(self) -> str:
         """What all the rows have in common though the study's cells differ in it, as in " (n = 15)"."""
@@ -157,11 +163,6 @@ def offered(results: Results) -> pd.DataFrame:
     parts = {part for cell in results.run.manifest.cells for part in cell.quantity.parts}
     vectors = {estimand: part.name or "" for part in parts for estimand in part.estimands}
     return found.assign(vector=[vectors.get(estimand, estimand) for estimand in found["estimand"]])
-
-
-def mid_sentence(title: str) -> str:
-    """Without its capital, unless it is an abbreviation such as RMSE."""
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
 
 
 def main_measure(measures: Sequence[str]) -> str:

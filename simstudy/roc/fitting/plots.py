@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.report.plots.style import PAGE_WIDTH, Plot, looks, theme
+from simstudy.report.plots.style import CHARACTER, PAGE_WIDTH, Plot, looks, theme
 from simstudy.roc.drawing import short, unit_square
 from simstudy.roc.fitting.methods import EMPIRICAL
 
@@ -88,6 +88,9 @@ def _finish(axes: Axes, title: str, handles: list[Artist], level: float) -> None
         ylabel="True positive rate (sensitivity)",
         anchor="W",
     )
+    # A square panel cannot narrow to make room for its legend, so the figure widens.
+    figure, longest = axes.figure.figure, max(len(str(handle.get_label())) for handle in handles)
+    figure.set_figwidth(max(figure.get_figwidth(), 4.5 + CHARACTER * longest))
     axes.legend(
         handles,
         [f" {handle.get_label()}" for handle in handles],  # Matplotlib hides a label that starts with "_"

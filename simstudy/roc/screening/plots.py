@@ -30,7 +30,7 @@ def rroc_axes(axes: Axes, title: str) -> None:
 
 def bridge_axes(axes: Axes, title: str, ordering: str) -> None:
     axes.axhline(0, **GUIDE)
-    axes.set(title=title, xlabel=f"Share of rows, by increasing {ordering}", ylabel="Height", box_aspect=1)
+    axes.set(title=title, xlabel=f"Share of rows, by {ordering}", ylabel="Height", box_aspect=1)
 
 
 @theme()

@@ -2,10 +2,13 @@ import io
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+import simstudy
 from simstudy import plots
 from simstudy.errors import DataError
 
@@ -64,6 +67,15 @@ def test_one_panel_goes_into_the_users_axes(study, name):
     assert not other.has_data()
     assert (figure.axes, figure.get_size_inches().tolist()) == ([other, ax], [8, 3])
     figure.savefig(io.BytesIO())  # a label that was read as a formula would fail here
+
+
+def test_a_long_legend_of_fit_stays_in_the_figure():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"y": np.arange(60) % 2, "a score with a very long name": rng.normal(size=60)})
+    fit = simstudy.fit(frame.assign(b=rng.normal(size=60)), label="y", score=[frame.columns[1], "b"])
+    for figure in fit.figures().values():
+        figure.canvas.draw()
+        assert figure.axes[0].get_legend().get_window_extent().x1 <= figure.bbox.x1
 
 
 def test_several_panels_do_not_fit_one_axes(study):
