@@ -123,7 +123,8 @@ def _overview(view: View, **options: Any) -> Drawing:
     if axis := clear_axis(view):
         along = {"x": "estimand"} if axis is view.factors["estimand"] else {}
         return _drawing("against_size", view, **along, **options)
-    if cells > _CROWDED and len(view.design) > 1:
+    # Only a ranked measure is averaged: biases, or misses of a coverage, would cancel.
+    if cells > _CROWDED and len(view.design) > 1 and is_ranked(view):
         return _drawing("by_factor", view, **options)
     return _drawing("by_cell" if cells <= MOST_CELLS else "nested_loop", view, **options)
 

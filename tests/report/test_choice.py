@@ -15,7 +15,7 @@ from simstudy.report.plots.style import files
             "grid",
             ["bias_rmse_coverage_against_size", "rmse_accuracy_against_time", "rmse_paired_differences"],
         ),
-        ("crowded", ["rmse_by_factor", "bias_by_factor", "coverage_by_factor"]),
+        ("crowded", ["rmse_by_factor", "bias_nested_loop", "coverage_nested_loop"]),
         ("single", ["bias_rmse_coverage_by_cell", "coverage_zip_plot"]),
         ("hopeless", ["failure_rate_against_size"]),
         ("power", ["rejection_against_size", "rejection_size"]),
