@@ -68,7 +68,7 @@ class Problem:
 
     def solve(self, seed: int, scenario: type = TwoGroups, estimator: Any = student, **settings: Any) -> Any:
         study = {"scenario": scenario, "estimators": [estimator], "sizes": 50, "jobs": 1, "report": False}
-        question = {"vary": self.vary, "between": self.between, "target": self.target}
+        question: dict[str, Any] = {"vary": self.vary, "between": self.between, "target": self.target}
         with tempfile.TemporaryDirectory() as folder:
             return simstudy.solve(study, **question, seed=seed, output=folder, quiet=True, **settings).iloc[0]
 

@@ -9,6 +9,7 @@ import numpy as np
 from simstudy.config.study import Label
 from simstudy.plan.options import spelled
 from simstudy.solving.candidates import Series
+from simstudy.solving.crossing import locate
 from simstudy.solving.question import Question
 from simstudy.solving.search import Search
 from simstudy.solving.verdict import Verdict, judge
@@ -97,14 +98,15 @@ class Answer:
             return ""
         if self.verdict.status == "not measured":
             return f"It fails with: {self.error}"
-        # Points where all fail, such as a size of 1, have no bearing on the answer.
+        # Failures far from the answer, as at a size of 1, have no bearing on it.
         points = self.search.points()
-        share = 1 - points.used.sum() / sum(self.search.counts[index] for index in points.indices)
-        return (
-            f"{share:.1%} of the fits failed and are left out, such as: {self.error}"
-            if share > FEW_FAILURES
-            else ""
-        )
+        crossing = locate(points)
+        near = ~crossing.is_far(points) if crossing else np.ones(len(points.used), bool)
+        attempted = sum(self.search.counts[index] for index in points.indices[near])
+        failed = attempted - points.used[near].sum()
+        if failed <= FEW_FAILURES * attempted:
+            return ""
+        return f"{failed / attempted:.1%} of the fits failed and are left out, such as: {self.error}"
 
 
 def _number(value: float) -> str:

@@ -47,7 +47,7 @@ class Axis:
 def real_values(low: float, high: float) -> list[float]:
     """Rounded to few digits, since a value's digits decide the data of its cell."""
     ends = Axis(np.array([low, high], dtype=float))
-    inner = ends.value(np.linspace(*ends.positions, REAL_VALUES))
+    inner = ends.value(np.linspace(ends.position(low), ends.position(high), REAL_VALUES))
     digits = 1 - np.floor(np.log10(np.gradient(inner))).astype(int)
     return [low, *map(round, inner[1:-1].tolist(), digits[1:-1].tolist()), high]
 

@@ -82,13 +82,13 @@ class Candidates:
 
     def _sizes(self, scenarios: Sequence[Entry], study: Study) -> tuple[Size, ...] | None:
         """The study's sizes, with a stand-in for what is varied where they lack it."""
-        vary, kind, large = self._question.vary, self._kind(scenarios[0]), MAX_SAMPLE_SIZE
+        vary, kind = self._question.vary, self._kind(scenarios[0])
         columns = {name for row in study.design for name in row.values}
         if kind == "parameter" or columns & {vary, "sizes"}:
             return study.sizes
         if kind == TOTAL and study.sizes is None and PREVALENCE not in columns:
             return None if columns & size_arguments(scenarios[0]).keys() else (1,)
-        stand_in = {"size": {vary: large}, TOTAL: {TOTAL: large}, PREVALENCE: {PREVALENCE: 0.5}}[kind]
+        stand_in = {vary if kind == "size" else kind: 0.5 if kind == PREVALENCE else MAX_SAMPLE_SIZE}
         if TOTAL in columns and PREVALENCE in columns:
             return study.sizes
         return tuple(stand_in | size if isinstance(size, Mapping) else size for size in study.sizes or [{}])
@@ -118,18 +118,14 @@ class Candidates:
     def _of_parameter(self, row: Row) -> Series:
         question, scenario = self._question, row.scenario
         try:
+            # A parameter that is annotated as a whole number refuses this.
             Sweep(scenario.label, scenario.target, {question.vary: 0.5}, 1)
         except ConfigError:
             values: Sequence[float] = self._whole_values(math.ceil(question.low), math.floor(question.high))
             is_whole = True
         else:
             values, is_whole = real_values(question.low, question.high), False
-        sweep = Sweep(scenario.label, scenario.target, {}, 1, fixed={question.vary: values[0]})
-        rows = [
-            replace(row, options=row.options | first | {question.vary: value})
-            for first in sweep
-            for value in values
-        ]
+        rows = [replace(row, options=row.options | {question.vary: value}) for value in values]
         return Series(rows, Axis(np.array(values)), is_whole)
 
     def _of_total(self, row: Row) -> Series:

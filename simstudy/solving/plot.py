@@ -52,8 +52,9 @@ def _draw_range(panel: Axes, answer: Answer, look: Look) -> None:
     points, ends = answer.search.points(), answer.search.axis.values[[0, -1]]
     values = answer.search.axis.values[points.indices]
     limits = points.measured + Z_95 * np.outer([-1, 1], points.mcse)
-    panel.vlines(values, *(limits.clip(0, 1) if points.is_share else limits), look.colour, alpha=0.3)
-    panel.plot(values, points.measured, **look.points | {"markersize": 3})
+    lower, upper = limits.clip(0, 1) if points.is_share else limits
+    panel.vlines(values, lower, upper, look.colour, alpha=0.3)
+    panel.plot(values, points.measured, **look.points)[0].set_markersize(3)
     if ends[0] > 0 and ends[1] >= 10 * ends[0]:
         panel.set_xscale("log")
         panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ends[1] <= 200 * ends[0] else (1,)))
