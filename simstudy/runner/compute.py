@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from simstudy.config.study import Study
@@ -41,22 +41,32 @@ def compute(
     isolate: bool,
 ) -> tuple[Assembly, dict[str, GivenUp]]:
     """Returns the study's rows, and where each estimator that was given up on crashed."""
-    work = Work(folder.work, Outline.of(plan, study.timeout))
-    scheduler = Scheduler(study, plan, work, progress, functools.partial(_workers, study, plan, isolate))
-    with contextlib.closing(scheduler), contextlib.closing(progress):
-        verifier = Verifier(study, plan, work, scheduler, progress.say)
-        _announce(study, plan, progress)
-        verifier.check_stored()
-        work.add(file_tables(plan, opened))
+    _announce(study, plan, progress)
+    with scheduled(study, plan, folder, progress, opened, isolate=isolate) as (work, scheduler, verifier):
         _say_what_is_stored(study, plan, work, progress)
         assembly = _run_cells(study, plan, manifest, work, scheduler)
         while verifier.has_unpaired_rows([cell.replications for cell in assembly.manifest.cells]):
             assembly = _run_cells(study, plan, manifest, work, scheduler)
-        verifier.check_new()
     assembly.add_cautions()
     for caution in assembly.manifest.cautions:
         progress.say(caution)
     return assembly, scheduler.given_up()
+
+
+@contextlib.contextmanager
+def scheduled(
+    study: Study, plan: Plan, folder: Folder, progress: Progress, opened: OpenedFiles, *, isolate: bool
+) -> Iterator[tuple[Work, Scheduler, Verifier]]:
+    """A folder's work, checked before and after the block, with the workers that add to it."""
+    work = Work(folder.work, Outline.of(plan, study.timeout))
+    scheduler = Scheduler(study, plan, work, progress, functools.partial(_workers, study, plan, isolate))
+    with contextlib.closing(scheduler), contextlib.closing(progress):
+        verifier = Verifier(study, plan, work, scheduler, progress.say)
+        _warn_about_code(plan, progress)
+        verifier.check_stored()
+        work.add(file_tables(plan, opened))
+        yield work, scheduler, verifier
+        verifier.check_new()
 
 
 def _run_cells(study: Study, plan: Plan, manifest: Manifest, work: Work, scheduler: Scheduler) -> Assembly:
@@ -98,6 +108,9 @@ def _announce(study: Study, plan: Plan, progress: Progress) -> None:
     floor = "at least " if study.precision else ""
     counts = (counted(len(plan.cells), "cell"), counted(len(plan.estimators), "estimator"))
     progress.say(f"{study.name}: {' × '.join(counts)} × {floor}{counted(study.replications, 'replication')}")
+
+
+def _warn_about_code(plan: Plan, progress: Progress) -> None:
     for file in sorted(outdated_files(plan.reach().namespaces.values())):
         progress.say(f"{file.name} was edited after Python imported it, so the old code runs. Reload it.")
     uncacheable = {name: code.uncacheable_reason for name, code in plan.code if code.uncacheable_reason}

@@ -29,7 +29,7 @@ class Terminated(KeyboardInterrupt):
 def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool = False) -> Finished | None:
     """With `isolate`, even jobs=1 uses a worker, so that a crash is survived. A shard returns None."""
     progress = Progress(quiet=quiet)
-    with _sigterm_raises(), _naming_slow_fits(progress), contextlib.ExitStack() as stack:
+    with sigterm_raises(), naming_slow_fits(progress), contextlib.ExitStack() as stack:
         with watching_files() as opened:
             plan = stack.enter_context(planned(study))
             _check_shard(study, plan)
@@ -99,7 +99,7 @@ def _job(study: Study, plan: Plan, manifest: Manifest, folder: Folder, progress:
 
 
 @contextlib.contextmanager
-def _naming_slow_fits(progress: Progress) -> Iterator[None]:
+def naming_slow_fits(progress: Progress) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as stop:
@@ -111,7 +111,7 @@ def _naming_slow_fits(progress: Progress) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _sigterm_raises() -> Iterator[None]:
+def sigterm_raises() -> Iterator[None]:
     def terminate(*_: object) -> None:
         raise Terminated
 

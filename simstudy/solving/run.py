@@ -12,10 +12,11 @@ from simstudy.draw.trial import try_scenarios
 from simstudy.errors import ConfigError, counted
 from simstudy.measure.truths import fixed_true_values
 from simstudy.plan.build import Plan, planned
-from simstudy.runner.compute import _workers
+from simstudy.plan.opened_files import watching_files
+from simstudy.runner.compute import scheduled
 from simstudy.runner.progress import Progress
 from simstudy.runner.provenance import describe_run
-from simstudy.runner.run import _sigterm_raises as sigterm_raises
+from simstudy.runner.run import naming_slow_fits, sigterm_raises
 from simstudy.runner.scheduler import Scheduler
 from simstudy.solving.answers import Answer
 from simstudy.solving.candidates import Candidates, Series
@@ -25,11 +26,8 @@ from simstudy.solving.search import Search
 from simstudy.solving.solution import Solution, write_solution
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import claimed
-from simstudy.store.manifest import INDEX, CellRecord, Manifest
-from simstudy.store.outline import Outline
+from simstudy.store.manifest import INDEX, SOLVE_FOLDER, CellRecord, Manifest
 from simstudy.store.work import Work
-
-FOLDER = "solve"
 
 
 @dataclass(frozen=True)
@@ -50,22 +48,25 @@ def solve_study(study: Study, question: Question, *, quiet: bool = False, isolat
             "A solve cannot be cut into shards, as each round needs the last. Use jobs or dask."
         )
     # These keys speak of the study's own cells and counts.
-    study = replace(study, precision=None, null_when={}, claims=None)
+    study = replace(study, replications=question.budget, precision=None, null_when={}, claims=None)
     candidates, progress = Candidates(question), Progress(quiet=quiet)
-    with sigterm_raises(), planned(study, candidates.make_rows) as plan:
-        cases = list(_cases(candidates, plan, question))
-        sample = replace(plan, cells=tuple(plan.cells[case.first_cell] for case in cases))
-        try_scenarios(sample, study.null_value)
-        manifest, reader = describe_run(study, sample, ""), MeasureReader(question.measure, plan)
+    with sigterm_raises(), naming_slow_fits(progress), contextlib.ExitStack() as stack:
+        with watching_files() as opened:
+            plan = stack.enter_context(planned(study, candidates.make_rows))
+            cases = list(_cases(candidates, plan, question))
+            middles = sorted({case.first_cell + len(case.series.rows) // 2 for case in cases})
+            sample = replace(plan, cells=tuple(plan.cells[middle] for middle in middles))
+            try_scenarios(sample, study.null_value, study.replications)
+            manifest, reader = describe_run(study, sample, ""), MeasureReader(question.measure, plan)
         counts = counted(len(candidates.series), "cell"), counted(len(plan.estimators), "estimator")
         progress.say(f"{study.name}: {' × '.join(counts)} × at most {question.budget:,} replications")
         with claimed(_own_folder(study.output)) as folder:
-            work = Work(folder.work, Outline.of(plan, study.timeout))
-            scheduler = Scheduler(study, plan, work, progress, lambda: _workers(study, plan, isolate))
-            with contextlib.closing(scheduler), contextlib.closing(progress):
+            with scheduled(study, plan, folder, progress, opened, isolate=isolate) as (work, scheduler, _):
                 while _run_round(cases, plan, manifest, work, scheduler, reader):
                     if not reader.found:
                         raise reader.why_not_found()
+            for caution in _cautions(cases, plan, manifest, work):
+                progress.say(caution)
             answers = [_answer(case, plan, question, reader) for case in cases]
             solution = Solution.of(question, answers)
             solution.files = write_solution(solution, folder.path, plot=study.report)
@@ -78,7 +79,7 @@ def _own_folder(output: Path) -> Path:
         # Claimed once, the outer folder is ours, and a later run accepts it.
         with claimed(output):
             pass
-    return output / FOLDER
+    return output / SOLVE_FOLDER
 
 
 def _cases(candidates: Candidates, plan: Plan, question: Question) -> Iterator[_Case]:
@@ -132,6 +133,17 @@ def _assembly(plan: Plan, manifest: Manifest, work: Work, estimator: int, counts
     )
     narrowed = replace(manifest, cells=records, estimators=[method.name], reference=None)
     return Assembly(view, narrowed, {method.name: "not run: it crashed or ran out of time too often"})
+
+
+def _cautions(cases: list[_Case], plan: Plan, manifest: Manifest, work: Work) -> list[str]:
+    """What a run would say of these rows, such as that they do not repeat."""
+    cautions: list[str] = []
+    for case in cases:
+        counts = {case.first_cell + index: count for index, count in case.search.counts.items()}
+        assembly = _assembly(plan, manifest, work, case.estimator, counts)
+        assembly.add_cautions()
+        cautions += assembly.manifest.cautions
+    return list(dict.fromkeys(cautions))
 
 
 def _answer(case: _Case, plan: Plan, question: Question, reader: MeasureReader) -> Answer:

@@ -12,6 +12,7 @@ from simstudy.store.files import replacing
 
 FORMAT_VERSION = 2
 INDEX = "simstudy.json"
+SOLVE_FOLDER = "solve"
 ROWS = "replications.parquet"
 FITS = "fits.parquet"
 CURVES = "curves.parquet"

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from simstudy.errors import FolderError
 from simstudy.store.jobs import FINISHED, latest, read_jobs
-from simstudy.store.manifest import CURVES, FITS, INDEX, ROWS, Index, Manifest, Note
+from simstudy.store.manifest import CURVES, FITS, INDEX, ROWS, SOLVE_FOLDER, Index, Manifest, Note
 from simstudy.store.rows import CellRows, cell_rows
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class StoredRun:
                     f"The study in {self.folder} {state}. `simstudy status` says how far it has come, and "
                     "load(…, partial=True) opens what is finished."
                 )
+            if self.folder.name == SOLVE_FOLDER or (self.folder / SOLVE_FOLDER).is_dir():
+                raise FolderError(f"{self.folder} holds a solve and no run. Its answers are its CSV files.")
             raise FolderError(
                 f"The run in {self.folder} is unfinished or damaged. Run it again: its work is kept."
             )

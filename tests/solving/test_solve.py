@@ -201,6 +201,19 @@ def test_a_larger_budget_builds_on_the_stored_rows(solve, tmp_path):
     assert resumed.equals(solve(budget=5000, output=tmp_path / "fresh"))
 
 
+def test_an_edit_to_a_file_that_an_estimator_reads_is_noticed(solve, tmp_path):
+    file = tmp_path / "factor.txt"
+
+    @simstudy.blockwise
+    def scaled(difference, se):
+        return {"estimate": difference, "se": float(file.read_text()) * se}
+
+    for factor in (1, 2):
+        file.write_text(str(factor))
+        solution = solve(estimators=[scaled], target={"width": 0.5}, budget=1000)
+        assert solution["value"][0] == pytest.approx(16 * (factor * Z / 0.5) ** 2, rel=1e-3)
+
+
 def test_workers_start_once_and_change_nothing(solve, tmp_path, monkeypatch):
     starts, start = [], workers.JoblibWorkers.__init__
     monkeypatch.setattr(workers.JoblibWorkers, "__init__", lambda *given: starts.append(start(*given)))
@@ -211,6 +224,8 @@ def test_workers_start_once_and_change_nothing(solve, tmp_path, monkeypatch):
 def test_a_solve_and_a_run_leave_each_others_files_alone(solve, tmp_path):
     solve(budget=1000)
     solved = stored(tmp_path / "out/solve")
+    with pytest.raises(simstudy.SimstudyError, match="holds a solve and no run"):
+        simstudy.load(tmp_path / "out")
     study = {"scenario": Means(0.3), "estimators": [z_test], "sizes": 50, "replications": 20}
     simstudy.run(study, output=tmp_path / "out", jobs=1, report=False, quiet=True)
     both = stored(tmp_path / "out")
