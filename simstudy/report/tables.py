@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from simstudy.errors import DataError, suggest
 from simstudy.report.entries import decimals, legend, rounded
 from simstudy.report.exhibits import exhibit_tables
@@ -50,16 +52,22 @@ def requested_table(
     return lay_out(keep(marked(results, pairs), values), manifest, orders=values, **layout)
 
 
-def topic_table(topic: Topic, manifest: Manifest, most_rows: int = 24) -> Table:
-    """Every figure if that takes at most so many rows, and otherwise each estimator's range."""
+def topic_table(topic: Topic, manifest: Manifest, most_rows: int = 40) -> Table:
+    """Every figure if they fit so many rows; otherwise each estimator's range, or the first rows."""
     figures, is_one_figure = topic.figures, len(topic.pairs) == 1
-    cells = len(figures.drop_duplicates(key_columns(manifest)))
-    rows = cells if is_one_figure else len(figures) / len(topic.pairs)
-    if cells > 1 and rows > most_rows:
+    cell = figures.groupby(key_columns(manifest), sort=False, dropna=False).ngroup()
+    cells = cell.nunique()
+    most_cells = most_rows if is_one_figure else max(1, most_rows * cells * len(topic.pairs) // len(figures))
+    if cells <= most_cells:
+        is_wide = is_one_figure and cells > 1 and len(manifest.estimators) > MANY_ESTIMATORS
+        ratio = is_wide and bool(figures[RATIO].notna().any())
+        return replace(lay_out(figures, manifest, ratio=ratio), name=topic.name)
+    # A range of rejection rates would mix sizes with powers, or small effects with large ones.
+    if topic.pairs[0][1] != "power" and all(measure != "rejection" for _, measure in topic.pairs):
         return _ranges(topic, manifest)
-    is_wide = is_one_figure and cells > 1 and len(manifest.estimators) > MANY_ESTIMATORS
-    ratio = is_wide and bool(figures[RATIO].notna().any())
-    return replace(lay_out(figures, manifest, ratio=ratio), name=topic.name)
+    table = lay_out(figures[cell < most_cells], manifest)
+    caption = f"The first {most_cells} of {cells:,} cells; summary.csv has them all. {table.caption}"
+    return replace(table, name=topic.name, caption=caption, data=pd.DataFrame())
 
 
 def _ranges(topic: Topic, manifest: Manifest) -> Table:

@@ -39,8 +39,8 @@ def terminal_table(table: Table, width: int | None = None) -> str:
     width = _room(width)
     grid = [[*map(terminal_text, table.header)], *([*map(_text, row)] for row in table.rows)]
     for column in range(table.label_columns, len(table.header)):
-        if any(row[column].startswith("-") for row in grid[1:]):
-            for row in grid[1:]:
+        if any(row[column].startswith("-") for row in grid):  # so that the digits line up
+            for row in grid:
                 row[column] = row[column] if row[column].startswith("-") else f" {row[column]}"
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     for spans in table.spans():

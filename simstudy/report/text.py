@@ -50,24 +50,18 @@ def listing(items: Sequence[str], *, most: int = 6) -> str:
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def varying_columns(manifest: Manifest) -> list[str]:
-    """The cell columns that tell the cells apart; all of them if there is one cell.
+def telling_columns(manifest: Manifest) -> list[str]:
+    """`estimand` and the columns that tell the cells apart; all of them if there is one cell.
 
-    A parameter that only ever changes with the scenario is left out, as the scenario's name says as much.
+    It leaves out a parameter that only changes with the scenario, and all but the last of equal sizes.
     """
-    varying = []
-    for name in manifest.cell_columns:
+    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
+    columns, varying = [name for name in manifest.cell_columns if name not in repeats], []
+    for name in columns:
         pairs = {(cell.labels.get("scenario"), cell.labels.get(name)) for cell in manifest.cells}
         if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
             varying.append(name)
-    return varying or manifest.cell_columns
-
-
-def telling_columns(manifest: Manifest) -> list[str]:
-    """`estimand` and the varying columns, with only the last of sizes that are always equal."""
-    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
-    columns = [name for name in varying_columns(manifest) if name not in repeats]
-    return ["estimand", *columns] if manifest.has_estimand_column else columns
+    return (["estimand"] if manifest.has_estimand_column else []) + (varying or columns)
 
 
 def has_equal_sizes(manifest: Manifest) -> bool:

@@ -1,4 +1,5 @@
 import itertools
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -149,3 +150,12 @@ def test_a_users_measure_comes_first(tmp_path):
 
     study = {"scenario": entry(shapes.Normal), "sizes": [5, 10], "estimators": [shapes.mean]}
     assert repr(shapes.run(tmp_path, **study, measures=[worst])).startswith("Worst")
+
+
+@pytest.mark.parametrize("shape", shapes.SHAPES)
+def test_any_column_of_any_study_can_run_across(study, shape):
+    results = study(shape)
+    for column in [*results.run.manifest.cell_columns, "estimator"]:
+        table = results.table(columns=column)
+        assert table.frame.count().sum() == table.data["value"].count()
+        assert not re.search(r"\b(nan|None|NA)\b", f"{table} {table.to_latex()} {table.to_markdown()}")

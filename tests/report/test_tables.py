@@ -108,6 +108,14 @@ def test_a_large_study_writes_each_estimators_range(tmp_path):
     assert "| b | 2.00 to 400.00 |" in paths[0].read_text("utf-8")
 
 
+@pytest.mark.parametrize(("cells", "shown"), [(28, 28), (100, 40)])
+def test_rejection_rates_are_never_merged_into_a_range(cells, shown):
+    tests = {name: {"p_value": [0.01, 0.5]} for name in "abc"}
+    text = headline(results_of(*[tests] * cells, truths={}))
+    assert text.count("0.500 (0.354)") == 3 * shown
+    assert ("The first 40 of 100 cells" in text) == (shown < cells)
+
+
 def test_a_notebook_shows_names_as_text(tmp_path):
     page = grid(tmp_path, 3, AWKWARD)._repr_html_()
     assert "&lt;b&gt;" in page

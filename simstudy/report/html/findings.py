@@ -39,7 +39,8 @@ def sentences(topic: Topic, manifest: Manifest) -> Iterator[str]:
         elif measure in ("mean", "rmse") and (rows["standing"] != "").any():
             end = "highest" if manifest.better.get(metric) == "higher" else "lowest"
             leaders = _leaders(rows, set(), manifest)
-            yield f"Clearly the {end} {names.value('measure', measure)}{what}: {leaders}."
+            figure = f"mean {names.value('metric', metric)}" if measure == "mean" else f"RMSE{what}"
+            yield f"Clearly the {end} {figure}: {leaders}."
 
 
 def _worst(rows: pd.DataFrame, faults: pd.Series, form: str, manifest: Manifest) -> str:
