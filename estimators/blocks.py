@@ -9,16 +9,16 @@ Marked = TypeVar("Marked", bound=Callable[..., Any])
 @overload
 def blockwise(target: Marked, /) -> Marked: ...
 @overload
-def blockwise(*, max_rows: int) -> Callable[[Marked], Marked]: ...
-def blockwise(target: Any = None, /, *, max_rows: int | None = None) -> Any:
-    """Mark a function as taking a block of replications, one a row, and at most `max_rows` in one call.
+def blockwise(*, max_rows: int | None = None, any_rows: bool = False) -> Callable[[Marked], Marked]: ...
+def blockwise(target: Any = None, /, *, max_rows: int | None = None, any_rows: bool = False) -> Any:
+    """Mark a function as taking a block of replications, one a row.
 
     It sets the attributes that `simstudy.blockwise` sets, since this package does not import the engine.
     """
 
     def mark(target: Any) -> Any:
         target.blockwise = True
-        target.max_rows = max_rows
+        target.max_rows, target.any_rows = max_rows, any_rows
         return target
 
     return mark if target is None else mark(target)

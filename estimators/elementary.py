@@ -16,7 +16,7 @@ SMOOTH = {"normal", "kolmogorov"}
 SHRINK = 0.25  # an exact change of units, after which no knot or gap can overflow
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee1(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     """The normal plug-in: a binormal curve from each group's mean and SD.
 
@@ -41,7 +41,7 @@ def ee1(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     return samples.finish(BinormalCurve(*samples.standardised()))
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee2(x: ArrayLike, y: ArrayLike) -> EmpiricalCurve:
     """The empirical curve: step distribution functions for both groups.
 
@@ -66,7 +66,7 @@ def ee2(x: ArrayLike, y: ArrayLike) -> EmpiricalCurve:
     return samples.finish(EmpiricalCurve(*samples.sorted()))
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee3(x: ArrayLike, y: ArrayLike) -> Curve:
     """A piecewise-linear distribution function for the controls, and a step one for the cases.
 
@@ -88,7 +88,7 @@ def ee3(x: ArrayLike, y: ArrayLike) -> Curve:
     return ee(x, y, controls="linear", cases="step")
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee4(x: ArrayLike, y: ArrayLike) -> Curve:
     """Piecewise-linear distribution functions for both groups.
 
@@ -113,7 +113,7 @@ def ee4(x: ArrayLike, y: ArrayLike) -> Curve:
     return ee(x, y, controls="linear", cases="linear")
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee5(x: ArrayLike, y: ArrayLike) -> KolmogorovCurve:
     """Kolmogorov's best unbiased estimate of each group's normal distribution function.
 
@@ -138,7 +138,7 @@ def ee5(x: ArrayLike, y: ArrayLike) -> KolmogorovCurve:
     return samples.finish(KolmogorovCurve(*samples.standardised(), samples.m, samples.n))
 
 
-@blockwise
+@blockwise(any_rows=True)
 def ee(
     x: ArrayLike, y: ArrayLike, *, controls: str = "linear", cases: str = "linear", knots: str = "midpoints"
 ) -> Curve:

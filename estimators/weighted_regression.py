@@ -33,7 +33,7 @@ class WeightedRegressionCurve(BinormalCurve):
         self.covariance = covariance
 
 
-@blockwise
+@blockwise(any_rows=True)
 def wre(
     x: ArrayLike,
     y: ArrayLike,

@@ -9,8 +9,8 @@ Marked = TypeVar("Marked", bound=Callable[..., Any])
 @overload
 def blockwise(target: Marked, /) -> Marked: ...
 @overload
-def blockwise(*, max_rows: int) -> Callable[[Marked], Marked]: ...
-def blockwise(target: Any = None, /, *, max_rows: int | None = None) -> Any:
+def blockwise(*, max_rows: int | None = None, any_rows: bool = False) -> Callable[[Marked], Marked]: ...
+def blockwise(target: Any = None, /, *, max_rows: int | None = None, any_rows: bool = False) -> Any:
     """Mark a scenario's `draw`, an estimator or a metric as taking a block of replications, one a row.
 
     `draw` then gets the number of rows as `replications`. An estimator's data and results gain a leading
@@ -24,6 +24,9 @@ def blockwise(target: Any = None, /, *, max_rows: int | None = None) -> Any:
     max_rows : int, optional
         The most rows in one call. Work is saved between calls, so give it to code that is slow or whose data
         are large.
+    any_rows : bool
+        Whether a row's result is the same to the last bit whatever rows come with it, which is not so with
+        matrix products. A run may then join small blocks into one call, which is faster.
 
     Returns
     -------
@@ -41,7 +44,7 @@ def blockwise(target: Any = None, /, *, max_rows: int | None = None) -> Any:
 
     def mark(target: Any) -> Any:
         target.blockwise = True
-        target.max_rows = max_rows
+        target.max_rows, target.any_rows = max_rows, any_rows
         return target
 
     return mark if target is None else mark(target)

@@ -14,7 +14,7 @@ from estimators.estimands import estimates
 from estimators.samples import Samples, prepare
 
 
-@blockwise
+@blockwise(any_rows=True)
 @estimates("auc")
 def delong(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool = True) -> dict[str, Any]:
     """The empirical AUC with DeLong's standard error and a symmetric interval.
@@ -30,7 +30,7 @@ def delong(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool = Tru
     return samples.finish_fields(widened(fields, min(samples.m, samples.n), tail) if widen else fields)
 
 
-@blockwise
+@blockwise(any_rows=True)
 @estimates("auc")
 def delong_logit(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool = True) -> dict[str, Any]:
     """The empirical AUC with DeLong's interval on the logit scale, which suits an AUC near 0 or 1.
@@ -45,7 +45,7 @@ def delong_logit(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool
     return samples.finish_fields(widened(fields, min(samples.m, samples.n), tail) if widen else fields)
 
 
-@blockwise
+@blockwise(any_rows=True)
 @estimates("auc")
 def delong_adjusted(x: ArrayLike, y: ArrayLike, *, level: float = 0.95) -> dict[str, Any]:
     """The interval of `delong_logit`, extended to allow for subjects of a kind that the sample has missed.

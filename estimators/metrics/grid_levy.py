@@ -15,7 +15,7 @@ from estimators.curves.function import true_curve
 MOST_INTERVALS = 10_000
 
 
-@blockwise
+@blockwise(any_rows=True)
 def levy(estimate: CurveLike, truth: CurveLike, *, intervals: int = 200) -> Any:
     """The paper's Levy distance: the largest gap between the curves on a grid, across the diagonal.
 

@@ -70,6 +70,14 @@ def stack(rows: Sequence[Any]) -> Any:
     return np.stack([copy_of(row) for row in rows]) if np.asarray(first).dtype.hasobject else np.array(rows)
 
 
+def join(blocks: Sequence[Any]) -> Any:
+    """One block with the rows of several."""
+    first = blocks[0]
+    if type(first) is tuple:
+        return tuple(join(parts) for parts in zip(*blocks, strict=True))
+    return np.concatenate(blocks)
+
+
 def bytes_in(value: Any) -> int:
     """Roughly, and the same in every process."""
     if isinstance(value, dict):

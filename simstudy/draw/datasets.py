@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.draw.capture import FAILURES, Capture, Unusable
-from simstudy.draw.containers import checks, copier_for, copy_of, has_rows, stack, take
+from simstudy.draw.containers import checks, copier_for, copy_of, has_rows, join, stack, take
 from simstudy.draw.global_rngs import seed
 from simstudy.draw.streams import block_stream, row_streams
 from simstudy.errors import ConfigError
@@ -107,6 +107,15 @@ class Datasets:
             return map(self.arguments, range(len(self.replications)))
         return zip(*(map(copier, column) for copier, column in self._columns), strict=True)
 
+    @property
+    def is_joinable(self) -> bool:
+        """Whether a block is only arrays, with nothing to say of any row."""
+        return self._columns is not None and not (self.errors or self.warnings or self.hidden or self.truths)
+
+    @property
+    def forms(self) -> list[tuple[Any, ...]]:
+        return [(column.shape[1:], column.dtype) for _, column in self._columns or ()]
+
     @functools.cached_property
     def checks(self) -> np.ndarray:
         return checks(self.data)
@@ -133,6 +142,20 @@ def draw(cell: Cell, replications: range, capture: Capture) -> Datasets:
     if any(truth is not None for truth in truths):
         _read_truths(datasets, truths, capture)
     return datasets
+
+
+def draw_blocks(cell: Cell, replications: range, capture: Capture) -> Datasets:
+    """Consecutive blocks as one, as far as they can be joined."""
+    drawn = [draw(cell, cell.blocks.around(replications.start), capture)]
+    while drawn[0].is_joinable and (start := drawn[-1].replications.stop) < replications.stop:
+        block = draw(cell, cell.blocks.around(start), capture)
+        if not block.is_joinable or block.forms != drawn[0].forms:
+            break
+        drawn.append(block)
+    if len(drawn) == 1:
+        return drawn[0]
+    joined = range(replications.start, drawn[-1].replications.stop)
+    return Datasets(cell, joined, join([each.data for each in drawn]), cell.quantity)
 
 
 def varying_estimands(cell: Cell | str) -> ConfigError:

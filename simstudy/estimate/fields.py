@@ -43,7 +43,11 @@ def as_numbers(rows: Rows, quantity: Quantity, field: str, value: Any) -> np.nda
     if array.dtype.kind not in "fiub":
         raise Unusable(f"returned a {type(value).__name__} as its {field}, not a number")
     shape = (len(quantity.labels),) if quantity.kind == "vector" else ()
-    if array.shape != (shape if isinstance(rows, int) else (rows.stop - rows.start, *shape)):
+    whole = shape if isinstance(rows, int) else (rows.stop - rows.start, *shape)
+    if field == "df" and array.shape == whole[: array.ndim]:
+        # One number may serve all the terms of a model, and all the rows of a block.
+        return np.broadcast_to(array.T, whole[::-1]).T
+    if array.shape != whole:
         wanted = f"{shape[0]} numbers" if shape else "one number"
         each = "" if isinstance(rows, int) else " a row"
         hint = "; a vector needs a truth that is one" if array.ndim and not shape and not each else ""

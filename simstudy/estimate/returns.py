@@ -148,6 +148,8 @@ class ResultReader:
             return self._read_labelled(field, rows, value)
         if kind is list and len(value) == len(quantity.labels) and any(each is None for each in value):
             return self._read_labelled(field, rows, dict(zip(quantity.labels, value, strict=True)))
+        if field == "df" and quantity.kind == "dict":
+            return self._read_labelled(field, rows, dict.fromkeys(quantity.members, value))
         if quantity.kind == "dict":
             raise Unusable(f"returned no result for {quantity.parts[0].name!r}; return a dict like the truth")
         numbers = as_numbers(rows, quantity, field, value)

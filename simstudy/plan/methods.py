@@ -31,6 +31,7 @@ class Method:
     code: Fingerprint
     blockwise: bool
     max_rows: int | None
+    any_rows: bool
     inputs: tuple[str, ...]
     """The arguments that a run fills by name, such as `rng`, `data` or a hidden item."""
     positional: int = 0
@@ -97,6 +98,7 @@ def _expanded(group: str, entry: Entry, study: Study, count_so_far: int) -> Iter
             code=_code(entry.target, function, sorted(values.items())),
             blockwise=bool(mark(function, "blockwise")),
             max_rows=mark(function, "max_rows"),
+            any_rows=bool(mark(function, "any_rows")),
             inputs=_inputs(group, name, function),
             positional=_positional(function),
             better=_better(name, better or mark(function, "better")),

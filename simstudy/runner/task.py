@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from simstudy.draw.capture import Capture, capturing
-from simstudy.draw.containers import bytes_in
-from simstudy.draw.datasets import Datasets, draw
+from simstudy.draw.containers import bytes_in, take
+from simstudy.draw.datasets import Datasets, draw, draw_blocks
 from simstudy.draw.global_rngs import GlobalRngs, numpy_was_used, watch_numpy
 from simstudy.estimate.batch import DATA_CHECK, Batch, Fits
 from simstudy.measure.evaluation import Evaluator
@@ -32,6 +32,8 @@ CHUNK_SECONDS = 0.1
 CHUNK_BYTES = 16_000_000
 CHUNK_REPLICATIONS = 2000
 CHUNK_GROWTH = 30
+# Joined blocks stay within the processor's cache.
+JOINED_BYTES = 2_000_000
 # Below this time a row, seeding NumPy's global generator for each call would be noticed.
 FAST_ROW_SECONDS = 0.001
 
@@ -125,7 +127,7 @@ class TaskRunner:
         """The replications that are drawn together for the item's first."""
         cell, pace = self.plan.cells[item.cell], self._paces.setdefault(item.cell, _Pace())
         if cell.blockwise:
-            return cell.blocks.around(item.start)
+            return self._blocks(item, capture)
         if any(self.plan.estimators[need.estimator].blockwise for need in item.needs):
             # Block-wise code always gets the same rows together, so only the first data set may size a block.
             if item.cell not in self._first_bytes:
@@ -135,6 +137,22 @@ class TaskRunner:
             return kept.replications
         return range(item.start, min(item.stop, item.start + pace.next_rows()))
 
+    def _blocks(self, item: WorkItem, capture: Capture) -> range:
+        """The item's first block; or several small ones, if all the code takes any rows together."""
+        cell, pace = self.plan.cells[item.cell], self._paces[item.cell]
+        block = cell.blocks.around(item.start)
+        stop = min(item.stop, block.start + min(pace.next_rows(), JOINED_BYTES // pace.bytes_a_row))
+        methods = [*(self.plan.estimators[need.estimator] for need in item.needs), *self.plan.metrics]
+        if (
+            stop <= block.stop
+            or not all(each.any_rows for each in methods)
+            or any(need.stored for need in item.needs)
+        ):
+            return block
+        self._datasets = None
+        self._datasets = draw_blocks(cell, range(block.start, cell.blocks.around(stop).start), capture)
+        return self._datasets.replications
+
     def datasets(self, index: int, chunk: range, capture: Capture) -> Datasets:
         cell, kept = self.plan.cells[index], self._datasets
         if kept is None or kept.cell is not cell or kept.replications != chunk:
@@ -142,9 +160,7 @@ class TaskRunner:
             began, pace = perf_counter(), self._paces[index]
             self._datasets = kept = draw(cell, chunk, capture)
             pace.draw_seconds = perf_counter() - began
-            pace.bytes_a_row = (
-                pace.bytes_a_row if cell.blockwise else max(pace.bytes_a_row, _bytes_a_row(kept))
-            )
+            pace.bytes_a_row = max(pace.bytes_a_row, _bytes_a_row(kept))
         return kept
 
     def _evaluate_chunk(
@@ -250,6 +266,7 @@ def call_around(replication: int, block: range, max_rows: int | None) -> range:
 
 def _bytes_a_row(datasets: Datasets) -> int:
     first = next((row for row, each in enumerate(datasets.replications) if each not in datasets.errors), 0)
-    hidden = datasets.hidden and datasets.hidden[first]
+    rows = (datasets.data, datasets.hidden)
+    drawn = take(rows, first) if datasets.cell.blockwise else [each and each[first] for each in rows]
     # An estimand's results take about ten numbers.
-    return bytes_in((datasets.data[first], hidden)) + 80 * len(datasets.quantity.estimands)
+    return bytes_in(drawn) + 80 * len(datasets.quantity.estimands)

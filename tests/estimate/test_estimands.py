@@ -54,6 +54,15 @@ def test_every_form_of_named_estimates_is_matched_by_name(workspace, truth):
     assert rows.loc["plain", "truth"].tolist() == [0] * 30 + [1] * 30
 
 
+@pytest.mark.parametrize("truth", [{"a": 0, "b": 1}, np.zeros(2)], ids=["dict", "vector"])
+def test_one_df_serves_every_term(workspace, truth):
+    estimators = {
+        "plain": lambda x: {"estimate": pd.Series(x[:2], ["a", "b"]), "df": 3},
+        "block": simstudy.blockwise(lambda x: {"df": np.full(len(x), 3)}),
+    }
+    assert set(workspace.rows(scenario=scenario_with(truth), estimators=estimators)["df"]) == {3}
+
+
 def test_a_vector_in_a_dict_names_its_estimands_and_a_metric_sees_it_whole(workspace):
     def size(estimate):
         return np.size(estimate)
@@ -202,7 +211,7 @@ def least_squares(x, y):
     inverse, df = np.linalg.inv(x.T @ x), x.shape[0] - x.shape[1]
     beta = inverse @ x.T @ y
     se = np.sqrt(np.diag(inverse) * np.sum((y - x @ beta) ** 2) / df)
-    return {"estimate": beta, "se": se, "df": np.full(len(beta), df)}
+    return {"estimate": beta, "se": se, "df": df}
 
 
 def prediction_error(estimate, *, test):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,16 @@ def test_a_script_with_no_main_guard_runs_its_own_functions_on_workers(workspace
     subprocess.run([sys.executable, "script.py"], check=True, timeout=300)
     assert_same_rows("joblib", "dask")
     assert simstudy.load("dask").replications["estimate"].notna().sum() == 40
+
+
+@pytest.mark.parametrize("scenario", ["binormal", "rounded"])
+def test_joining_blocks_changes_no_bit(workspace, monkeypatch, scenario):
+    estimators = ["EE1", "EE2", "EE3", "EE4", "EE5", "EE", "WRE", "delong", "delong_logit", "delong_adjusted"]
+    study = {"scenario": scenario, "sizes": [[9, 14]], "estimators": estimators, "replications": 1100}
+    joining = Mock(wraps=task.draw_blocks)
+    monkeypatch.setattr(task, "draw_blocks", joining)
+    monkeypatch.setattr(task, "CHUNK_SECONDS", 1e9)
+    joined = workspace.rows(**study, output="joined")
+    assert joining.called
+    monkeypatch.setattr(task, "JOINED_BYTES", 0)
+    assert_same_rows(workspace.rows(**study), joined)
