@@ -12,6 +12,7 @@ from simstudy.report.names import Names
 from simstudy.store.manifest import Manifest
 
 ABSENT = -1
+_MOST_SEPARATE = 30
 Codes = NDArray[np.intp]
 
 
@@ -77,7 +78,7 @@ def column_factor(name: str, values: Sequence[Any], names: Names) -> Factor:
 
 
 def estimand_factor(manifest: Manifest, names: Names, estimands: Sequence[str | None]) -> Factor:
-    """The estimands of a function on a grid are numbers."""
+    """The estimands of a function on a grid are numbers, and so are the positions in a long vector."""
     parts = {part for cell in manifest.cells for part in cell.quantity.parts}
     for part in (part for part in parts if part.grid):
         points = dict(zip(part.estimands, part.grid or (), strict=True))
@@ -85,7 +86,11 @@ def estimand_factor(manifest: Manifest, names: Names, estimands: Sequence[str | 
             factor = column_factor("estimand", [points[estimand] for estimand in estimands], names)
             return replace(factor, title=names.labels.get("estimand", "Grid point"))
     factor = column_factor("estimand", estimands, names)
-    return replace(factor, needs_title=all(level.isdigit() for level in factor.levels))
+    if not all(level.isdigit() for level in factor.levels):
+        return replace(factor, needs_title=False)
+    if len(factor.levels) > _MOST_SEPARATE:
+        return column_factor("estimand", [int(factor.levels[code]) for code in factor.codes], names)
+    return factor
 
 
 def settings(among: Sequence[Factor], rows: int) -> Codes:

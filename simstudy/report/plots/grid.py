@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 
 from simstudy.errors import DataError
 from simstudy.report.entries import replications
-from simstudy.report.plots.factors import ABSENT, Factor, count_settings, describe, settings, spread
+from simstudy.report.plots.factors import Factor, count_settings, describe, settings, spread
 from simstudy.report.plots.style import PAGE_WIDTH, Plot, add_legend, keys, legend_above, looks, wrap
 from simstudy.report.plots.view import View
 
@@ -63,7 +63,7 @@ class Grid:
         self.notes: list[str] = []
         self.looks = looks(view.manifest.estimators)
         free = [factor for factor in layout.others(view) if factor not in within]
-        self.rows, self.columns = _assign(view, layout, free, rows, columns)
+        self.rows, self.columns = _assign(view, layout, free, rows, columns, most)
         data = view.data.assign(
             row=settings(self.rows, len(view.data)), column=settings(self.columns, len(view.data))
         )
@@ -196,7 +196,12 @@ def _places(parts: list[pd.DataFrame], *, wraps: bool) -> list[tuple[int, int]]:
 
 
 def _assign(
-    view: View, layout: Layout, free: list[Factor], rows: Sequence[Factor], columns: Sequence[Factor]
+    view: View,
+    layout: Layout,
+    free: list[Factor],
+    rows: Sequence[Factor],
+    columns: Sequence[Factor],
+    most: int,
 ) -> tuple[list[Factor], list[Factor]]:
     """The factors of the rows and of the columns. The `free` ones take whichever is still empty."""
     asked = layout.factors(view)
@@ -206,8 +211,9 @@ def _assign(
     columns += [view.factor(layout.col)] if layout.col else []
     if columns:
         return [*rows, *free], columns
-    if not rows and len(free) == 2 and count_settings(free) <= MOST_SETTINGS:
+    if not rows and len(free) == 2 and count_settings(free) <= most:
         shorter, longer = sorted(free, key=lambda factor: len(factor.levels))
-        if len(longer.levels) <= MOST_COLUMNS and ABSENT not in (*shorter.codes, *longer.codes):
+        is_crossed = count_settings(free) == count_settings([shorter]) * count_settings([longer])
+        if is_crossed and len(longer.levels) <= MOST_COLUMNS:
             return [shorter], [longer]
     return rows, free

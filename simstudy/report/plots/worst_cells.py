@@ -25,6 +25,8 @@ def estimator_grid(view: View, layout: Layout, errors: pd.Series, *, most: int) 
         grid = Grid(view, layout, rows=estimators, height=1.3)
     else:
         grid = Grid(view, layout, columns=estimators, height=1.3 if shown * count > 3 else None)
+    if count == 1:
+        grid.notes.append(f"The estimator is {estimators[0].levels[0]}.")
     if shown < total:
         which = "the one" if shown == 1 else f"{shown}, including the one"
         grid.notes.append(f"Of {total:,} settings, it shows {which} where the estimators do worst.")

@@ -28,6 +28,7 @@ def shape(figure):
         ("against_size", {"measure": ["bias", "rmse", "coverage"]}, (3, 2)),
         ("by_cell", {"row": "n", "col": "shift"}, (3, 2)),
         ("by_cell", {"measure": ["bias", "coverage"], "where": {"n": 10}}, (2, 2)),
+        ("zip_plot", {"estimators": ["mean"]}, (1, 4)),
         ("by_factor", {"row": "estimator"}, (3, 2)),
         ("nested_loop", {"row": "shift"}, (2, 1)),
         ("paired_differences", {"col": "shift"}, (1, 2)),
