@@ -11,7 +11,7 @@ MAX_VALUES = 250_000
 # The first block is cut here, so that a short trial run does not pay for a whole one.
 EARLY_EDGES = (20, 100)
 # Gradual blocks: below each replication number, the longest that one may be.
-GRADUAL_LENGTHS = {100: 10, 500: 25, 1000: 50, 3000: 100}
+GRADUAL_LENGTHS = {100: 20, 500: 50, 1000: 100}
 
 
 @dataclass(frozen=True)

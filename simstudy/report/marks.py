@@ -79,10 +79,8 @@ def _nearest_to_ideal(rows: pd.DataFrame, contest: pd.Series, level: float) -> t
 
 def _tests(results: Results) -> pd.DataFrame:
     """Each rejection rate under its own name, and again as a `size` or a `power` where that is known."""
-    tests, summary = results.tests, results.summary
-    # The summary's own rows, in which a parameter named `size` or `alpha` keeps its values.
-    rates = summary[summary["measure"].isin(tests["measure"].unique())].reset_index(drop=True)
-    rates = rates.assign(exceeds_level=tests["exceeds_level"], size_mcse=tests["size_mcse"])
+    tests = results.tests
+    rates = tests[[*results.summary.columns, "exceeds_level", "size_mcse"]]
     role = tests["null_holds"].dropna().map({True: "size", False: "power"}).astype(str)
     known = rates.loc[role.index]
     return pd.concat([rates, known.assign(measure=role + known["measure"].str.removeprefix("rejection"))])

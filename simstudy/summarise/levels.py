@@ -50,22 +50,25 @@ def judged_tests(summary: pd.DataFrame, positions: np.ndarray, manifest: Manifes
         else [None] * len(tests)
     )
     holds = [null_holds(manifest, *key) for key in zip(cells, named, tests["metric"].tolist(), strict=True)]
-    tests["alpha"] = tests["measure"].map(alphas).astype(float)
-    tests["null_holds"] = pd.array(holds, dtype="boolean")
+    alpha = tests["measure"].map(alphas).astype(float)
+    null = pd.Series(pd.array(holds, dtype="boolean"))
 
     # A row is judged by its own cell if the null holds there, or else by its partner or by all null cells.
     partners = np.array(null_cells(manifest))[cells] if manifest.null_when else 0
     keys = [name for name in ("estimand", "metric", "estimator", "measure") if name in tests]
     test = tests[keys].assign(partner=partners).groupby([*keys, "partner"], dropna=False).ngroup()
-    is_null = (tests["null_holds"].fillna(False) & (tests["used"] > 0)).astype(bool)
+    is_null = (null.fillna(False) & (tests["used"] > 0)).astype(bool)
     hits = (tests["value"] * tests["used"]).round()
-    tail = pd.Series(bdtrc(hits - 1, tests["used"], tests["alpha"])).where(is_null)
+    tail = pd.Series(bdtrc(hits - 1, tests["used"], alpha)).where(is_null)
     by_test = tail.groupby(test)
     least = by_test.transform("min") * by_test.transform("count")  # Bonferroni's rule
     largest = tests["value"][is_null].groupby(test).idxmax()
     source = tests.reindex(tests.index.where(is_null, test.map(largest)))
-    return tests.assign(
-        size=source["value"].to_numpy(),
-        size_mcse=source["mcse"].to_numpy(),
-        exceeds_level=tail.where(is_null, least) <= SIGNIFICANCE,
-    )
+    added = {
+        "alpha": alpha,
+        "null_holds": null,
+        "size": source["value"].to_numpy(),
+        "size_mcse": source["mcse"].to_numpy(),
+        "exceeds_level": tail.where(is_null, least) <= SIGNIFICANCE,
+    }
+    return tests.assign(**{manifest.column(name): values for name, values in added.items()})

@@ -147,3 +147,11 @@ def test_joint_coverage_of_independent_intervals_is_the_product(tmp_path):
     results = simstudy.run(study, output=tmp_path, jobs=1, report=False, quiet=True)
     (joint,) = results.summary.query("measure == 'joint_coverage'").itertuples()
     assert abs(joint.value - 0.95**5) < 3 * joint.mcse
+
+
+def test_a_parameter_named_alpha_or_size_keeps_its_values(workspace):
+    workspace.add(
+        "@dataclass\nclass S:\n alpha: float = 7\n size: int = 3\n def draw(self, rng): return rng.random()"
+    )
+    tests = workspace.run(scenario="mine.S", estimators={"test": lambda p: {"p_value": p}}).tests
+    assert tests[["alpha", "size", "alpha_"]].to_numpy().tolist() == [[7, 3, 0.05]]
