@@ -63,8 +63,9 @@ def scheduled(
     with contextlib.closing(scheduler), contextlib.closing(progress):
         verifier = Verifier(study, plan, work, scheduler, progress.say)
         _warn_about_code(plan, progress)
+        files = file_tables(plan, opened)
         verifier.check_stored()
-        work.add(file_tables(plan, opened))
+        work.add(files)
         yield work, scheduler, verifier
         verifier.check_new()
 

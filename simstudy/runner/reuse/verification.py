@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from simstudy.config.study import Study
-from simstudy.errors import RunError
+from simstudy.errors import RunError, counted
 from simstudy.plan.build import Plan
 from simstudy.runner.messages import Need, WorkItem
 from simstudy.runner.reuse import environment
@@ -19,6 +19,7 @@ from simstudy.store.records import ADOPTED, SUPERSEDED, Record
 from simstudy.store.segments import Segment
 from simstudy.store.work import Work
 
+SILENT_SECONDS = 5
 OTHER_INPUTS = "A file, a database, an environment variable, a library or the processor may have changed."
 
 
@@ -86,7 +87,7 @@ class Verifier:
             return
         new = (each for each in self._stored(work, built_in=False) if any(map(is_new, each.segments)))
         samples = choose(self._plan, work, new, lambda _: None, new=True)
-        findings, _ = examine(work, samples, self._scheduler.rerun, refit=lambda each: is_new(each.fits))
+        findings, _ = self._examine(work, samples, refit=lambda each: is_new(each.fits))
         note_unrepeatable(work, findings)
 
     def _verify(self, proposed: Sequence[Record]) -> set[str]:
@@ -106,11 +107,20 @@ class Verifier:
             lambda sample: tuple(each.id in adopted for each in sample.segments),
             new=False,
         )
-        findings, unchecked = examine(work, samples, self._scheduler.rerun, refit=lambda _: True)
+        findings, unchecked = self._examine(work, samples, refit=lambda _: True)
         for name in sorted(plan.estimators[each].name for each in unchecked):
             self._say(f"The stored rows of {name} are kept unverified, since it cannot run now.")
         note_unrepeatable(self._work, (each for each in findings if each.unrepeatable))
         return self._act_on((each for each in findings if each.changed), adopted)
+
+    def _examine(
+        self, work: Work, samples: Sequence[Sample], *, refit: Callable[[Sample], bool]
+    ) -> tuple[list[Finding], set[int]]:
+        fits = [(len(each.piece.replications), each.fits.seconds) for each in samples if refit(each)]
+        if (seconds := sum(count * each for count, each in fits)) > SILENT_SECONDS:
+            total = counted(sum(count for count, _ in fits), "fit")
+            self._say(f"Repeating {total} as a check, which took {seconds:,.0f} s on one worker before.")
+        return examine(work, samples, self._scheduler.rerun, refit=refit)
 
     def _act_on(self, findings: Iterable[Finding], adopted: dict[str, list[str]]) -> set[str]:
         refused: set[str] = set()
