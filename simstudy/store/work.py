@@ -1,15 +1,7 @@
-"""All the work ever finished in a folder: Parquet files that appear whole and never change.
+"""All the work ever finished in a folder, and which of it serves a study."""
 
-A file is named by the SHA-256 of its bytes. So a damaged one is known, and costs only its own rows.
-"""
-
-import bisect
 import copy
-import functools
-import hashlib
 import itertools
-import os
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,10 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from simstudy.estimate.returns import CURVE
-from simstudy.store.files import file_digest, replacing
 from simstudy.store.outline import CellOutline, MethodOutline, Outline
 from simstudy.store.records import (
     ADOPTED,
@@ -32,12 +22,8 @@ from simstudy.store.records import (
     holds_records,
     records_in,
 )
-from simstudy.store.segments import KEYS, Segment, segments_of, uses_truth
-
-RECORDS = "records"
-SYNC_SECONDS = 5
-GROUP_ROWS = 2**15
-KEPT_GROUPS = 64
+from simstudy.store.segments import Segment, uses_truth
+from simstudy.store.work_files import WorkFiles
 
 
 @dataclass(frozen=True)
@@ -59,18 +45,10 @@ class Work:
     def __init__(self, folder: Path, outline: Outline, *, provisional: bool = False) -> None:
         """`provisional` says whether an earlier job's rows with temporary failures count, failing others."""
         self.folder, self.outline = folder, outline
-        self.records = Records()
-        self._segments: list[Segment] = []
-        self._group_edges: dict[str, list[int]] = {}
-        self._group = functools.lru_cache(KEPT_GROUPS)(self._read_group)
-        self._synced = time.monotonic()
-        for path in sorted(folder.glob("*/[!.]*.parquet")):
-            if file_digest(path) == path.stem:
-                with path.open("rb") as file, pq.ParquetFile(file) as parquet:
-                    if path.parent.name == RECORDS:
-                        self.records.extend(records_in(parquet.read(use_threads=False)))
-                    segments = self._segments_in(path, parquet.metadata)
-                self._segments += [each for each in segments if provisional or not each.provisional]
+        self._files = WorkFiles(folder)
+        segments, records = self._files.scan()
+        self.records = Records(records)
+        self._segments = [each for each in segments if provisional or not each.provisional]
         self._index_all()
 
     def add(self, tables: Iterable[pa.Table], *, durable: bool = False) -> None:
@@ -78,9 +56,7 @@ class Work:
             if holds_records(table):
                 self.record(self.records.unknown_files(records_in(table), self.folder))
                 continue
-            content = _as_parquet(table)
-            path = self._write("metrics" if "metric" in table.column_names else "fits", content, durable)
-            segments = self._segments_in(path, pq.read_metadata(pa.BufferReader(content)))
+            segments = self._files.write(table, durable=durable)
             self._segments += segments
             self._index(segments)
 
@@ -89,7 +65,7 @@ class Work:
         if not records:
             return
         # Lost rows are only computed again, but a lost record could let stale ones serve.
-        self._write(RECORDS, _as_parquet(as_table(records)), durable=True)
+        self._files.write(as_table(records), durable=True)
         self.records.extend(records)
         if any(each.kind in (SUPERSEDED, OUTDATED, ADOPTED) for each in records):
             self._index_all()
@@ -103,13 +79,7 @@ class Work:
 
     def read(self, segment: Segment, columns: Sequence[str] | None = None) -> pa.Table:
         """A segment's rows, without their keys."""
-        edges, length = self._group_edges[segment.file], len(segment.replications) * segment.width
-        first, last = (bisect.bisect(edges, row) - 1 for row in (segment.offset, segment.offset + length - 1))
-        groups = [self._group(segment.file, group) for group in range(first, last + 1)]
-        table = pa.concat_tables(groups) if len(groups) > 1 else groups[0]
-        return table.select(segment.columns if columns is None else columns).slice(
-            segment.offset - edges[first], length
-        )
+        return self._files.read(segment, segment.columns if columns is None else columns)
 
     def pieces(self, cell: CellOutline, estimator: MethodOutline, count: int) -> list[Piece]:
         """The first `count` replications in order, each with the most complete work that is stored."""
@@ -177,24 +147,6 @@ class Work:
             ]
         return [replace(piece, complete=len(piece.metrics) == len(self.outline.metrics)) for piece in pieces]
 
-    def _write(self, kind: str, content: pa.Buffer, durable: bool) -> Path:
-        path = self.folder / kind / f"{hashlib.sha256(content).hexdigest()}.parquet"
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            file.write(content)
-            if durable or time.monotonic() - self._synced > SYNC_SECONDS:
-                file.flush()
-                os.fsync(file.fileno())
-                self._synced = time.monotonic()
-        return path
-
-    def _segments_in(self, path: Path, metadata: pq.FileMetaData) -> list[Segment]:
-        lengths = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
-        self._group_edges[str(path)] = [0, *itertools.accumulate(lengths)]
-        segments = segments_of(metadata)
-        for segment in segments:
-            segment.file = str(path)
-        return segments
-
     def _index_all(self) -> None:
         self._fits: dict[tuple[str, str], list[Segment]] = defaultdict(list)
         self._metrics: dict[str, list[Segment]] = defaultdict(list)
@@ -206,11 +158,6 @@ class Work:
             key = (segment.cell, segment.estimator)
             (self._fits[key] if segment.metric is None else self._metrics[segment.fits_id]).append(segment)
             self._pieces.pop(key, None)
-
-    def _read_group(self, path: str, group: int) -> pa.Table:
-        with pa.OSFile(path) as source, pq.ParquetFile(source) as file:
-            columns = [name for name in file.schema_arrow.names if name not in (*KEYS, "metric")]
-            return file.read_row_group(group, columns, use_threads=False)
 
 
 def _is_lasting(piece: Piece) -> bool:
@@ -253,25 +200,3 @@ def _fill(wanted: range, candidates: Sequence[Piece]) -> list[Piece]:
         replace(piece, replications=part) if piece else Piece(part)
         for part, piece in _cover(wanted, candidates)
     ]
-
-
-def _as_parquet(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    texts = [
-        column.name
-        for column in table.schema
-        if not pa.types.is_primitive(column.type) and column.type != pa.binary()
-    ]
-    options = {
-        "compression": "none",
-        "write_statistics": False,
-        "store_schema": False,
-        "write_batch_size": GROUP_ROWS,
-    }
-    encoding = {"replication": "DELTA_BINARY_PACKED"}
-    with pq.ParquetWriter(
-        sink, table.schema, use_dictionary=texts, column_encoding=encoding, **options
-    ) as writer:
-        writer.write_table(table, row_group_size=GROUP_ROWS)
-        writer.add_key_value_metadata(table.schema.metadata)
-    return sink.getvalue()

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import simstudy
+from simstudy.draw import trial
 from simstudy.draw.containers import checks
 from simstudy.errors import ConfigError
 from tests.workspace import assert_same_rows
@@ -103,3 +104,9 @@ simstudy.run(scenario="mine.Shifted", sizes=5, estimators=["mine.mean", "mine.fa
 assert [name for name in sys.modules if name.startswith(("numba", "estimators", "simstudy.roc"))] == []
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=300)
+
+
+def test_the_checks_of_a_large_design_draw_few_more_data_sets(workspace):
+    workspace.edit("return rng.normal(self", "tick('draw'); return rng.normal(self")
+    workspace.run(**{"scenario.shift": list(range(500))}, replications=8)
+    assert 4000 < workspace.calls("draw") <= 4000 + TRIAL_DRAWS + 2 * trial.LEAST_CELLS + 40
