@@ -90,9 +90,9 @@ class Records:
         for fits, segment in served if self._by_kind[ADOPTED] or self._by_kind[UNREPEATABLE] else ():
             found = self.of(UNREPEATABLE, repeat_subject(fits, segment))
             sentences.update(each.details["caution"] for each in found)
-            for each in self.of(ADOPTED, segment.id):
-                if each.details["codes"].items() <= vars(segment).items():
-                    sentences.update(REUSED.format(name=name) for name in each.details["names"])
+            adoptions = [each.details for each in self.of(ADOPTED, segment.id)]
+            if any(each["codes"].items() <= vars(segment).items() for each in adoptions):
+                sentences.update(REUSED.format(name=name) for each in adoptions for name in each["names"])
         return sorted(sentences)
 
 

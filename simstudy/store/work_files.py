@@ -63,8 +63,8 @@ class WorkFiles:
                 if path.parent.name == RECORDS:
                     records += records_in(parquet.read(use_threads=False))
             tried |= paths
-        for path in self._contents.keys() & map(str, paths):
-            self._places.update((_key(each), each) for each in self._contents[path])
+        for name in self._contents.keys() & map(str, paths):
+            self._places.update((_key(each), each) for each in self._contents[name])
         return segments, records
 
     def write(self, table: pa.Table, *, durable: bool = False, level: int = 0) -> list[Segment]:

@@ -307,6 +307,7 @@ def test_reuse_keeps_the_rows_of_an_edit_that_changes_nothing(moving, capsys):
         ('print(end="")', 'print("", end="")', "mine.moved"),
         ("return abs(", "return 0 + abs(", "gap"),
         ("rng.normal(size=n) +", "0 + rng.normal(size=n) +", "Moving"),
+        ('print("", end="")', "id(x)", "moved"),
     ]:
         moving.edit(old, new)
         moving.calls("moved")
@@ -317,6 +318,7 @@ def test_reuse_keeps_the_rows_of_an_edit_that_changes_nothing(moving, capsys):
             assert any(
                 f"reuse={name.removeprefix('mine.')}" in each for each in results.run.manifest.cautions
             )
+    assert len(results.run.manifest.cautions) == 3
     assert_same_rows(results.replications, before)
 
 

@@ -48,6 +48,8 @@ def _adopt(
     stored = work.fits_of(cell.key, estimator.name)
     usable = [each for each in stored if wanted(each)["code"] == cell.codes.fits[estimator.name]]
     served = {each.id for each in usable if _codes(each) == wanted(each)}
+    # Of the versions of a segment that was adopted before, that of the present scenario comes first.
+    usable.sort(key=lambda each: each.draw_code != work.draw_code(each, cell, estimator))
     # Fits whose data were seen to have changed have no draw code.
     for fits in _latest([each for each in usable if each.id not in served and each.draw_code]):
         served.add(fits.id)
@@ -59,11 +61,13 @@ def _adopt(
         code = cell.codes.metrics[metric.name]
         values = [each for fits in served for each in work.metrics_of(fits) if each.metric == metric.name]
         measured = {each.id for each in values if each.code == code}
-        for each in _latest([each for each in values if each.id not in measured]):
-            if metric.name in names:
-                yield _record(each, {"code": code, "method": metric.code.digest}, [metric.name])
-            elif cell.name in names and each.method == metric.code.digest:
-                yield _record(each, {"code": code}, [cell.name])
+        values = [each for each in values if each.id not in measured]
+        if metric.name in names:
+            codes = {"code": code, "method": metric.code.digest}
+            yield from (_record(each, codes, [metric.name]) for each in _latest(values))
+        elif cell.name in names:
+            unedited = [each for each in values if each.method == metric.code.digest]
+            yield from (_record(each, {"code": code}, [cell.name]) for each in _latest(unedited))
 
 
 def _codes(segment: Segment) -> dict[str, str]:
