@@ -63,7 +63,7 @@ def test_a_flipped_bit_costs_only_its_own_file(workspace):
                 data[min(place, len(data) - 1)] ^= 1
                 path.write_bytes(data)
         assert_same_rows(workspace.rows(**STUDY), before)
-        assert workspace.calls("mean") == 1 + 30 + 1
+        assert workspace.calls("mean") == 2 + 30 + 1
         for path in Path("out/work/fits").iterdir():
             if file_digest(path) != path.stem:
                 path.unlink()
@@ -77,7 +77,7 @@ def test_overwritten_rows_are_refused_when_opened_and_repaired_by_a_run(workspac
         _ = simstudy.load("out").replications
     workspace.calls("mean")
     assert_same_rows(workspace.rows(**STUDY), before)
-    assert workspace.calls("mean") == 2  # one is verified in each cell
+    assert workspace.calls("mean") == 3  # one is verified in each cell
 
 
 def test_damaged_rows_are_named_when_opened(workspace):
