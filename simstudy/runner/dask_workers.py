@@ -154,6 +154,8 @@ def _local_cluster(count: int, opened: contextlib.ExitStack) -> Any:
         protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,
+        # Even without a dashboard it serves HTTP, by default on a port that another cluster may have.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         memory_limit=None,
         silence_logs=logging.CRITICAL,
     )

@@ -84,6 +84,7 @@ def test_an_adaptive_cluster_grows(workspace):
 
     workspace.add("def waiting(x):\n    time.sleep(0.02)\n    return x[0]")
     options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
         adaptive = cluster.adapt(minimum=0, maximum=3, interval="200ms")
         backend = {"name": "dask", "address": cluster.scheduler_address}
