@@ -80,8 +80,14 @@ def by_sample_size() -> Iterator[Row]:
             yield _scaling(label, functools.partial(_measured, method, measure))
     for name in catalog.names("scenario"):
         scenario, options = builtin("scenario", name)
-        instance = scenario(**options)
+        instance = scenario(**options | (_pilot() if name == "pilot" else {}))
         yield _scaling(f"drawing {name}", functools.partial(_drawn, instance))
+
+
+def _pilot() -> dict[str, Any]:
+    ill = np.repeat([0, 1], 50)
+    frame = pd.DataFrame({"marker": np.random.default_rng(1).normal(ill), "ill": ill})
+    return {"file": frame, "score": "marker", "label": "ill"}
 
 
 def _samples(n: int) -> tuple[np.ndarray, np.ndarray]:
