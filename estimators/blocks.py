@@ -14,6 +14,26 @@ def blockwise(target: Any = None, /, *, max_rows: int | None = None, any_rows: b
     """Mark a function as taking a block of replications, one a row.
 
     It sets the attributes that `simstudy.blockwise` sets, since this package does not import the engine.
+
+    Parameters
+    ----------
+    target : callable, optional
+        The function to mark.
+    max_rows : int, optional
+        The most replications in one call.
+    any_rows : bool
+        Whether a row's result is the same to the last bit whatever rows come with it.
+
+    Returns
+    -------
+    callable
+        The same function, or without `target` a decorator.
+
+    Examples
+    --------
+    >>> @blockwise
+    ... def shift(x, y):
+    ...     return y.mean(axis=1) - x.mean(axis=1)
     """
 
     def mark(target: Any) -> Any:

@@ -32,7 +32,29 @@ def bootstrap(
 
     Each group is resampled on its own. `se` is the SD of the resamples' AUCs, and the interval runs between
     their quantiles at (1 ± level)/2. Where se is 0 the interval is that of `delong`.
-    `rng` is a generator or a seed, or a list with one for each row.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The scores of the controls and of the cases; 2-D for a block with one replication a row.
+    level : float
+        The interval's confidence level.
+    resamples : int
+        The number of bootstrap samples.
+    widen : bool
+        Whether an exact interval replaces one of no width.
+    rng : Generator, int or list, optional
+        A generator or a seed, or a list with one for each row.
+
+    Returns
+    -------
+    dict
+        `estimate`, `se`, `lower` and `upper`; in a block also `error`.
+
+    Examples
+    --------
+    >>> bootstrap([1, 2, 3, 5], [4, 6, 7, 8], rng=0)["estimate"]
+    0.9375
     """
     if not isinstance(resamples, Integral) or resamples < 2:
         raise ValueError(f"resamples must be a whole number of at least 2, got {resamples!r}")

@@ -22,6 +22,25 @@ def delong(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool = Tru
     The interval is A ± z·se, cut to [0, 1], with se² = var(controls' placements)/m + var(cases')/n.
     Where se is 0 (separated groups, or all scores equal) an exact interval replaces that single point,
     unless `widen` is false.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The scores of the controls and of the cases; 2-D for a block with one replication a row.
+    level : float
+        The interval's confidence level.
+    widen : bool
+        Whether an exact interval replaces one of no width.
+
+    Returns
+    -------
+    dict
+        `estimate`, `se`, `lower` and `upper`; in a block also `error`.
+
+    Examples
+    --------
+    >>> delong([1, 2, 3, 5], [4, 6, 7, 8])["estimate"]
+    0.9375
     """
     tail, samples = tail_share(level), prepare(x, y, least=2)
     auc, se = _auc_and_se(samples)
@@ -36,6 +55,25 @@ def delong_logit(x: ArrayLike, y: ArrayLike, *, level: float = 0.95, widen: bool
     """The empirical AUC with DeLong's interval on the logit scale, which suits an AUC near 0 or 1.
 
     The interval is expit(logit A ± z·se / (A(1 − A))). Where se is 0 it is that of `delong`.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The scores of the controls and of the cases; 2-D for a block with one replication a row.
+    level : float
+        The interval's confidence level.
+    widen : bool
+        Whether an exact interval replaces one of no width.
+
+    Returns
+    -------
+    dict
+        `estimate`, `se`, `lower` and `upper`; in a block also `error`.
+
+    Examples
+    --------
+    >>> delong_logit([1, 2, 3, 5], [4, 6, 7, 8])["estimate"]
+    0.9375
     """
     tail, samples = tail_share(level), prepare(x, y, least=2)
     auc, se = _auc_and_se(samples)

@@ -14,6 +14,21 @@ def placements(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     A control's is the share of cases above it, and a case's the share of controls below it; ties count ½.
     Each group's mean is the AUC. Two scores of the same subjects have AUCs whose covariance is
     cov(controls' placements)/m + cov(cases' placements)/n. In a block, a row that fails holds NaN.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The scores of the controls and of the cases; 2-D for a block with one replication a row.
+
+    Returns
+    -------
+    controls, cases : ndarray
+        They have the shapes of x and y.
+
+    Examples
+    --------
+    >>> placements([1, 3], [2, 4])
+    (array([1. , 0.5]), array([0.5, 1. ]))
     """
     samples = prepare(x, y)
     if samples.single and samples.error[0] is not None:

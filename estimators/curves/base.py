@@ -38,11 +38,35 @@ class Curve:
             raise ValueError(f"error must have one entry for each of {rows} rows, got {self.error.shape}")
 
     def heights(self, t: np.ndarray) -> np.ndarray:
-        """Every row's height at each of the rates t: a 1-D array within [0, 1], in any order."""
+        """Every row's height at each of the rates t.
+
+        Parameters
+        ----------
+        t : ndarray
+            1-D, within [0, 1], in any order.
+
+        Returns
+        -------
+        ndarray
+            Of shape (rows, len(t)).
+        """
         raise NotImplementedError
 
     def heights_at(self, rows: np.ndarray, t: np.ndarray) -> np.ndarray:
-        """The heights of row `rows[i]` at the rates `t[i]`, for a 2-D t and rows in rising order."""
+        """The heights of row `rows[i]` at the rates `t[i]`.
+
+        Parameters
+        ----------
+        rows : ndarray
+            Row numbers, in rising order.
+        t : ndarray
+            2-D, with the rates for each of them.
+
+        Returns
+        -------
+        ndarray
+            Of the shape of t.
+        """
         heights = np.empty(t.shape)
         starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
         for start, stop in itertools.pairwise(starts):
@@ -51,7 +75,18 @@ class Curve:
         return heights
 
     def areas(self, up_to: float) -> np.ndarray:
-        """Every row's area from 0 to `up_to`."""
+        """Every row's area from 0 to `up_to`.
+
+        Parameters
+        ----------
+        up_to : float
+            A false positive rate, from 0 to 1.
+
+        Returns
+        -------
+        ndarray
+            An area for each row.
+        """
         return integrate(self.heights, self.heights_at, panel_edges(up_to))
 
     def __call__(self, t: ArrayLike) -> Any:
@@ -63,7 +98,18 @@ class Curve:
         return self.per_row(lambda block: block.heights(rates.ravel()), rates.shape)
 
     def area(self, up_to: float = 1.0) -> Any:
-        """The area under the curve from 0 to the false positive rate `up_to`."""
+        """The area under the curve from 0 to the false positive rate `up_to`.
+
+        Parameters
+        ----------
+        up_to : float
+            A false positive rate, from 0 to 1.
+
+        Returns
+        -------
+        float or ndarray
+            The area. A block gets one for each row, and NaN where the row failed.
+        """
         if not 0 <= up_to <= 1:
             raise ValueError(f"a false positive rate must be between 0 and 1, got {up_to}")
         return self.per_row(lambda block: block.areas(float(up_to)))

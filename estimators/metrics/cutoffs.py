@@ -46,7 +46,27 @@ def with_thresholds(curve: AnyCurve, threshold: Callable[[np.ndarray], np.ndarra
 
 @blockwise
 def sensitivity(estimate: Callable[..., Any], truth: Any = None, *, specificity: float = 0.9) -> Any:
-    """The true positive rate at the false positive rate 1 − `specificity`."""
+    """The true positive rate at the false positive rate 1 − `specificity`.
+
+    Parameters
+    ----------
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : optional
+        Not used. A study passes it to every metric.
+    specificity : float
+        From 0 to 1.
+
+    Returns
+    -------
+    float or ndarray
+        The sensitivity. A block gets one for each row, and NaN where the row failed.
+
+    Examples
+    --------
+    >>> round(sensitivity(lambda t: t**0.5, specificity=0.75), 3)
+    0.5
+    """
     if not 0 <= specificity <= 1:
         raise ValueError(f"specificity must be between 0 and 1, such as 0.9, got {specificity!r}")
     return as_curve(estimate)(1 - specificity)
@@ -54,13 +74,49 @@ def sensitivity(estimate: Callable[..., Any], truth: Any = None, *, specificity:
 
 @blockwise
 def youden_index(estimate: Callable[..., Any], truth: Any = None) -> Any:
-    """The largest sensitivity + specificity − 1 along the curve."""
+    """The largest sensitivity + specificity − 1 along the curve.
+
+    Parameters
+    ----------
+    estimate : Curve, callable or mapping
+        One curve, a block of them, any function of t, or the vertices "fpr" and "tpr".
+    truth : optional
+        Not used. A study passes it to every metric.
+
+    Returns
+    -------
+    float or ndarray
+        The index. A block gets one for each row, and NaN where the row failed.
+
+    Examples
+    --------
+    >>> round(youden_index(lambda t: t**0.5), 3)
+    0.25
+    """
     return as_curve(estimate).per_row(lambda block: youden_point(block)[1])
 
 
 @blockwise
 def youden_cutoff(estimate: Callable[..., Any], truth: Any = None) -> Any:
-    """The score at which Youden's index is reached, for a curve that has its thresholds."""
+    """The score at which Youden's index is reached, for a curve that has its thresholds.
+
+    Parameters
+    ----------
+    estimate : Curve
+        A curve from `with_thresholds`.
+    truth : optional
+        Not used. A study passes it to every metric.
+
+    Returns
+    -------
+    float
+        The cut-off.
+
+    Examples
+    --------
+    >>> youden_cutoff(with_thresholds(Polyline([0.25], [0.75]), lambda t: 1 - t))
+    0.75
+    """
     curve = as_curve(estimate)
     threshold = getattr(curve, "threshold", None)
     if threshold is None:

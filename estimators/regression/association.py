@@ -20,7 +20,13 @@ from estimators.regression.trace import Trace, area_under
 
 
 class Target:
-    """A target that is ranked once, to be set against many scores: `Target(y).against(score)`."""
+    """A target that is ranked once, to be set against many scores: `Target(y).against(score)`.
+
+    Parameters
+    ----------
+    y : array_like
+        The target, one value for each object.
+    """
 
     def __init__(self, y: ArrayLike) -> None:
         order, ends = ordered(numbers("y", y))
@@ -46,6 +52,18 @@ class Target:
         return subset
 
     def against(self, score: ArrayLike) -> "Association":
+        """Set a score against the target.
+
+        Parameters
+        ----------
+        score : array_like
+            A prediction or a feature of the same objects.
+
+        Returns
+        -------
+        Association
+            It has `roc_r`, `roc_q`, `cpa`, `bridge` and `test`.
+        """
         return Association(self, alongside(self.classes, "score", score))
 
 
@@ -75,42 +93,7 @@ class Association:
 
     @cached_property
     def bridge(self) -> Trace:
-        """The empirical bridge of the target's centred mid-ranks.
-
-        Parameters
-        ----------
-        y : array_like
-            The target, one value for each object.
-        score : array_like
-            A prediction or a feature of the same objects.
-
-        Returns
-        -------
-        Trace
-            The vertices `x` and `y`, and the `area`.
-
-        Examples
-        --------
-        >>> round(roc_r([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
-        0.82
-
-        Parameters
-        ----------
-        y : array_like
-            The target, one value for each object.
-        score : array_like
-            A prediction or a feature of the same objects.
-
-        Returns
-        -------
-        Trace
-            The vertices `x` and `y`, and the `area`.
-
-        Examples
-        --------
-        >>> round(roc_q([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
-        1.0
-        """
+        """The empirical bridge of the target's centred mid-ranks."""
         x, y = self._ends / self._size, self._sums / self._target.null_law.scale
         return Trace(x, y, area_under(x, y))
 
@@ -143,13 +126,13 @@ def roc_r(y: ArrayLike, score: ArrayLike) -> Trace:
 
     Returns
     -------
-    float
-        From 0 to 1, and ½ for a score without information.
+    Trace
+        The vertices `x` and `y`, and the `area`.
 
     Examples
     --------
-    >>> round(cpa([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]), 2)
-    0.9
+    >>> round(roc_r([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+    0.82
     """
     return Target(y).against(score).roc_r
 
@@ -158,6 +141,23 @@ def roc_q(y: ArrayLike, score: ArrayLike) -> Trace:
     """The ROC curve of ranks below and above the median, on which a perfect order has area 1.
 
     With d = N + 1 − 2r, each object extends the curve up by d if d > 0, else right by −d; both axes end at 1.
+
+    Parameters
+    ----------
+    y : array_like
+        The target, one value for each object.
+    score : array_like
+        A prediction or a feature of the same objects.
+
+    Returns
+    -------
+    Trace
+        The vertices `x` and `y`, and the `area`.
+
+    Examples
+    --------
+    >>> round(roc_q([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).area, 2)
+    1.0
     """
     return Target(y).against(score).roc_q
 
@@ -166,5 +166,22 @@ def cpa(y: ArrayLike, score: ArrayLike) -> float:
     """Gneiting and Walz's coefficient of predictive ability, which is the AUC when y is binary.
 
     CPA = (cov(class, R(score)) / cov(class, R(y)) + 1)/2, with class y's dense rank and R the mid-rank.
+
+    Parameters
+    ----------
+    y : array_like
+        The target, one value for each object.
+    score : array_like
+        A prediction or a feature of the same objects.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and ½ for a score without information.
+
+    Examples
+    --------
+    >>> round(cpa([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]), 2)
+    0.9
     """
     return Target(y).against(score).cpa

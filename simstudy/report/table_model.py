@@ -56,7 +56,18 @@ class Table:
     """The values unrounded, laid out as the table is, under their names in the summary."""
 
     def to_latex(self, label: str | None = None) -> str:
-        """A float that needs only the booktabs package. `label` is its key for `\\ref`."""
+        """The table as a LaTeX float that needs only the booktabs package.
+
+        Parameters
+        ----------
+        label : str, optional
+            Its key for `\\ref`.
+
+        Returns
+        -------
+        str
+            One float, or several if the table is larger than a page.
+        """
         from simstudy.report.latex import latex_table
 
         return latex_table(self.without(self.prose), label)

@@ -59,7 +59,22 @@ class Results:
         return judge(claims_of(self.run.manifest), self)
 
     def compare(self, a: str | Callable[..., Any], b: str | Callable[..., Any]) -> pd.DataFrame:
-        """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals."""
+        """Estimator `a` minus `b` in each cell, paired on their common successes, with 95% intervals.
+
+        Parameters
+        ----------
+        a, b : str or function
+            Two of the study's estimators, by their names in the results or as the functions themselves.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cell, metric and measure, with `difference`, `mcse`, `lower` and `upper`.
+
+        Examples
+        --------
+        >>> results.compare("EE2", "EE1").query("measure == 'mean'")
+        """
         manifest = self.run.manifest
         a, b = Entry(a).label if callable(a) else a, Entry(b).label if callable(b) else b
         for name in (a, b):

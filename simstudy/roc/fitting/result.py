@@ -50,7 +50,18 @@ class Fit:
         return figures
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the tables and figures in place of an earlier fit's, and return their paths."""
+        """Write the tables and figures in place of an earlier fit's.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if it does not exist.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         tables = {
             "fit.csv": self.table,
             "cutoffs.csv": self.cutoffs,

@@ -57,6 +57,18 @@ class Screening:
         }
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the tables and figures in place of an earlier screening's.
+
+        Parameters
+        ----------
+        folder : str or path
+            It is made if it does not exist.
+
+        Returns
+        -------
+        list of Path
+            The files that were written.
+        """
         tables = {"screen.csv": self.table}
         if self.skipped:
             tables["skipped.csv"] = pd.DataFrame(self.skipped.items(), columns=["column", "reason"])
