@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: study test lint reference benchmark
+.PHONY: study test lint api reference benchmark
 
 study: .venv/.run
 	$(BIN)/simstudy run $(ARGS)
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+api: .venv/.dev
+	$(BIN)/python -m scripts.api_reference
 
 reference: .venv/.dev
 	$(BIN)/python scripts/reference.py $(ARGS)
