@@ -1,7 +1,8 @@
-"""Every example in the manual runs as it stands, in order, in an empty folder."""
+"""Every example in the manual runs as it stands, in order, in an empty folder, and prints what it shows."""
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(<!-- not run -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
+PRINTED_TABLE = re.compile(r"<!-- printed -->\n((?:\|.*\n)+)")
 
 
 def as_script(page):
@@ -19,7 +21,7 @@ def as_script(page):
     for not_run, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if not_run:
             continue
-        if named := re.match(r"# (\w+\.(?:py|yaml|csv))\n", text):
+        if named := re.match(r"# (\w+\.(?:py|yaml|csv|R))\n", text):
             text = text[named.end() :]
             steps.append(f"open({named[1]!r}, 'w', encoding='utf-8').write({text!r})")
         elif language == "python":
@@ -32,15 +34,37 @@ def as_script(page):
     return "\n".join(steps)
 
 
+def figures(text):
+    return " ".join(re.findall(r"-?\d+\.\d+", text.replace("−", "-")))
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if as_script(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
+    steps = as_script(page)
+    if "Rscript" in steps and not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
     script = tmp_path / "examples.py"
-    script.write_text(f"from simstudy.cli.main import main as _main\n{as_script(page)}", encoding="utf-8")
+    script.write_text(f"from simstudy.cli.main import main as _main\n{steps}", encoding="utf-8")
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    for table in PRINTED_TABLE.findall(prose(page)):
+        assert figures(table) in figures(done.stdout), done.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
