@@ -1,6 +1,7 @@
 """Build the API reference from the docstrings, with pdoc: python -m scripts.api_reference [FOLDER]."""
 
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -38,9 +39,12 @@ def page(name: str, module: ModuleType, returned: list[type]) -> doc.Module:
     loaded = ModuleType(name, module.__doc__)
     vars(loaded).update(members, __all__=list(members))
     documented = doc.Module(loaded)
-    for kind in documented.classes:
-        if kind.name in MEMBERS:
-            kind.members = {name: kind.members[name] for name in MEMBERS[kind.name]}
+    with warnings.catch_warnings():
+        # pdoc cannot read the annotations that Solution inherits from DataFrame, which we leave out anyway.
+        warnings.filterwarnings("ignore", ".* for pandas")
+        for kind in documented.classes:
+            if kind.name in MEMBERS:
+                kind.members = {name: kind.members[name] for name in MEMBERS[kind.name]}
     return documented
 
 
