@@ -118,7 +118,8 @@ class Work:
     def _candidates(self, cell: CellOutline, estimator: MethodOutline) -> list[Piece]:
         stored, candidates = self.fits_of(cell.key, estimator.name), []
         code = cell.codes.fits[estimator.name]
-        for fits in (each for each in stored if each.code == code):
+        # Where segments overlap, the earliest serves, whatever the order of their files.
+        for fits in sorted((each for each in stored if each.code == code), key=lambda each: each.made):
             if fits.limits and not self.outline.would_lose_again(cell, fits.limits):
                 continue
             if fits.draw_code == self.draw_code(fits, cell, estimator):

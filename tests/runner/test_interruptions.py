@@ -16,6 +16,8 @@ if sys.platform == "win32":
     pytest.skip("needs POSIX signals", allow_module_level=True)
 
 COUNT = 600
+# Five new fits are repeated, and one stored fit in a hundred is verified.
+CHECKS = 5 + 6
 SLOW = [*WORDS, "estimators=mine.slow,mine.noisy", f"replications={COUNT}", "jobs=2"]
 KILLERS = """
 def gripping(x):
@@ -70,7 +72,7 @@ def test_a_signal_loses_only_the_last_seconds_and_leaves_no_worker(workspace, bl
             True,
         ), err
     # Each of two workers loses a task of at most 1.5 seconds.
-    assert assert_recovers(workspace) <= COUNT + 2 * 76
+    assert assert_recovers(workspace) <= COUNT + CHECKS + 2 * 76
 
 
 @pytest.mark.parametrize(
@@ -142,4 +144,4 @@ def test_two_runs_cannot_share_a_folder(workspace):
     first.communicate(timeout=120)
     assert (first.returncode, second.returncode) == (0, 2)
     assert "Another run is using out" in second.stderr
-    assert assert_recovers(workspace) == COUNT
+    assert assert_recovers(workspace) == COUNT + CHECKS
