@@ -10,7 +10,7 @@ from importlib import metadata
 # One thread a process, for us and for the peers. It must be set before NumPy loads.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-from scripts.benchmark import commands, functions, methods, release, solving, studies
+from scripts.benchmark import commands, functions, growth, methods, release, solving, studies
 from scripts.benchmark.timing import print_table
 
 SECTIONS = {
@@ -23,6 +23,7 @@ SECTIONS = {
     "scaling": methods.by_sample_size,
     "solve": solving.accuracy,
     "simsolve": solving.against_simsolve,
+    "growth": growth.at_ten_times_the_size,
     "commands": commands.waiting_times,
     "memory": commands.peak_memory,
 }
