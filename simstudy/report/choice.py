@@ -18,12 +18,15 @@ from simstudy.report.plots.sizes import MOST_LINES, clear_axis
 from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View, main_measure, offered, select
 from simstudy.report.text import file_stem
+from simstudy.report.topics import topics
+from simstudy.summarise.levels import null_holds
 from simstudy.summarise.outcomes import BAND, ESTIMATE
 from simstudy.summarise.ranking import ROUNDING
 from simstudy.summarise.results import Results
 
 MOST_PLOTS = 8
-_MOST_TOPICS = 4
+_MOST_VIEWS = 4
+_RATES = {"size": "rejection", "power": "rejection"}
 _CROWDED = 60
 
 
@@ -43,44 +46,47 @@ def choose_plots(results: Results, most: int = MOST_PLOTS) -> list[Drawing]:
 
 
 def _candidates(results: Results) -> Iterator[Drawing]:
-    topics = list(islice(_topics(results), _MOST_TOPICS))
-    overviews = [list(_overviews(view)) for view in topics]
+    views = list(islice(_views(results), _MOST_VIEWS))
+    overviews = [list(_overviews(view)) for view in views]
     yield from (own[0] for own in overviews)
     yield from overviews[0][1:]
-    curved = [view for view in topics if has_curves(view)]
+    curved = [view for view in views if has_curves(view)]
     if curved:
         yield _drawing("mean_curves", _main(curved[0]), stem="mean_curves")
     if any(view.metric == BAND for view in curved):
         draw = partial(plots.band_coverage, results)
         yield Drawing("band_coverage", "simstudy.plots.band_coverage(results)", draw)
-    if contested := next(filter(_is_contested, map(_main, topics)), None):
+    if contested := next(filter(_is_contested, map(_main, views)), None):
         if len(results.run.seconds()):
             yield _drawing("accuracy_against_time", contested)
         yield _drawing("paired_differences", contested)
-    yield from _failures(topics[0])
-    for view in topics:
+    yield from _failures(views[0])
+    for view in views:
         if "coverage" in view.distinct("measure"):
             yield _drawing("zip_plot", view, measure="coverage")
             break
 
 
-def _topics(results: Results) -> Iterator[View]:
-    """For each metric of each estimand or vector, the measures that a reader wants first."""
+def _views(results: Results) -> Iterator[View]:
+    """A view of each topic's metrics, and of each estimand or vector in turn."""
     manifest, rows = results.run.manifest, offered(results)
-    rows = rows[~rows["metric"].isin(manifest.extras) & (rows["measure"] != "failure_rate")]
-    if rows.empty:
-        yield select(results, measure="failure_rate")
-    for (vector, metric), group in rows.groupby(["vector", "metric"], sort=False):
-        available = group["measure"].tolist()
-        estimates = ["bias", "rmse" if "rmse" in available else "mean", "coverage"]
-        # Any interval gives a test, but that is of interest only if it is meant as one.
-        tests = ["rejection"] if "p_value" in manifest.fields or manifest.null_when else []
-        ordered = [tests, estimates] if manifest.null_when or "bias" not in available else [estimates, tests]
-        if metric == BAND:
-            ordered = [["joint_coverage", "width"]]
-        for wanted in [*ordered, list(manifest.measures)]:
-            if measures := [measure for measure in wanted if measure in available]:
-                yield select(results, str(metric), measures, str(vector) or None)
+    shown = {"bias", "rmse", "mean", "coverage", "failure_rate", *manifest.measures}
+    # Any interval gives a test, but that is worth a plot only if it is meant as one.
+    if "p_value" in manifest.fields or manifest.null_when:
+        shown.add("rejection")
+    subjects: dict[tuple[str, tuple[str, ...], str], None] = {}
+    for topic in topics(results):
+        for metric in dict.fromkeys(metric for metric, _ in topic.pairs):
+            own = [_RATES.get(measure, measure) for name, measure in topic.pairs if name == metric]
+            wanted = {"joint_coverage", "width"} if metric == BAND else shown
+            measures = tuple(measure for measure in own if measure in wanted)
+            vectors = rows.loc[(rows["metric"] == metric) & rows["measure"].isin(measures), "vector"]
+            subjects |= dict.fromkeys((metric, measures, vector) for vector in vectors)
+    leading = [subject for subject in subjects if subject[0] not in manifest.extras]
+    if not leading:
+        yield select(results)
+    for metric, measures, vector in leading:
+        yield select(results, metric, measures, vector or None)
 
 
 def _overviews(view: View) -> Iterator[Drawing]:
@@ -159,10 +165,7 @@ def _is_contested(view: View) -> bool:
 def _null_setting(view: View) -> dict[str, Any]:
     """The cells where a test's null holds, as `where`: `null_when`, or the one value of a parameter."""
     manifest, estimand = view.manifest, view.data["estimand"].iloc[0] or None
-    holds = [
-        cell.truths.get(estimand, {}).get(ESTIMATE) == manifest.null_value_of(estimand)
-        for cell in manifest.cells
-    ]
+    holds = [bool(null_holds(manifest, cell, estimand, view.metric)) for cell in range(len(manifest.cells))]
     if manifest.null_when or not any(holds):
         return manifest.null_when
     labels = manifest.cells[holds.index(True)].labels

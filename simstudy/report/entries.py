@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from simstudy.errors import DataError, counted
-from simstudy.report.marks import COVERAGES, RATIO, family
+from simstudy.report.marks import RATIO
+from simstudy.report.measures import is_share
 from simstudy.report.table_model import MARKS, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
 
 Digits = int | Mapping[str, int] | None
-SHARES = (*COVERAGES, "rejection", "size", "power", "size_adjusted_power", "failure_rate")
 
 
 def entries(figures: pd.DataFrame, digits: Digits, *, ratio: bool, mcse: bool) -> list[TableEntry]:
@@ -49,7 +49,7 @@ def decimals(figures: pd.DataFrame, digits: Digits = None, *, ratio: bool = Fals
     own = 1 - np.floor(np.log10(figures["mcse"].where(figures["mcse"] > 1e-13 * figures["value"].abs())))
     usual = np.floor(own.groupby([figures["metric"], figures["measure"]]).transform("median"))
     places = usual.where(usual.between(0, 7) & ~((own - usual).abs() > 1) & (figures["value"].abs() < 1e7))
-    shares = [measure for measure in figures["measure"].unique() if family(measure) in SHARES]
+    shares = list(filter(is_share, figures["measure"].unique()))
     places = places.mask(figures["measure"].isin(shares), np.fmax(3, usual - 1))
     if ratio:
         places[:] = 2

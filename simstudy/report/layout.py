@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.errors import DataError, suggest
+from simstudy.errors import DataError
 from simstudy.report.entries import Digits, entries, legend
-from simstudy.report.marks import RATIO, family
+from simstudy.report.marks import RATIO
+from simstudy.report.measures import family
 from simstudy.report.names import Names
+from simstudy.report.selection import check_name
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import has_equal_sizes, telling_columns
 from simstudy.store.manifest import Manifest
@@ -100,8 +102,7 @@ def _sides(codes: pd.DataFrame, manifest: Manifest, rows: Side, columns: Side) -
     """What runs down and across: that which was asked for, and whatever else tells two figures apart."""
     down, across = ([side] if isinstance(side, str) else list(side or []) for side in (rows, columns))
     for name in down + across:
-        if name not in codes:
-            raise DataError(f"The results have no column {name!r}. {suggest(str(name), codes.columns)}")
+        check_name("column", name, codes.columns)
         if (down + across).count(name) > 1:
             raise DataError(f"{name!r} is named twice in rows and columns. Leave one out.")
     free = [name for name in codes if codes[name].nunique() > 1 and name not in down + across]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from simstudy.report.measures import family, ideals
 from simstudy.summarise.frames import key_columns
 from simstudy.summarise.outcomes import BAND
 from simstudy.summarise.results import Results
@@ -12,24 +13,23 @@ from simstudy.summarise.results import Results
 Pair = tuple[str, str]
 """A metric and one of its measures."""
 
-# The ranking covers mean losses and RMSEs. These measures are best at an ideal, as is coverage at its level.
-_IDEALS = dict.fromkeys(("bias", "relative_bias", "relative_se_error", "sd", "empirical_se"), 0.0)
-_IDEALS |= {"power": 1.0, "size_adjusted_power": 1.0}
-COVERAGES = ("coverage", "joint_coverage", "coverage_of_attempts", "bias_eliminated_coverage")
 # No parameter can have this name.
 RATIO = "ratio to best"
 HAVE_RATIOS = ("mean", "rmse", "mse", "sd", "empirical_se", "power", "size_adjusted_power")
-
-
-def family(measure: str) -> str:
-    """`rejection` for `rejection(alpha=0.01)`."""
-    return measure.partition("(")[0]
 
 
 def available(results: Results) -> list[Pair]:
     """Every metric and measure that a table can show."""
     pairs = [frame[["metric", "measure"]].drop_duplicates() for frame in (results.summary, _tests(results))]
     return list(pd.concat(pairs).drop_duplicates().itertuples(index=False, name=None))
+
+
+def with_ranks(rows: pd.DataFrame, results: Results, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the summary, with their `failure_rate`, and their `rank` and `standing` if they are ranked."""
+    summary, keys = results.summary, [*key_columns(results.run.manifest), "metric", "estimator"]
+    rates = summary.loc[summary["measure"] == "failure_rate", [*keys, "value"]]
+    rows = rows.merge(rates.rename(columns={"value": "failure_rate"}), how="left")
+    return rows.merge(ranking[[*keys, "measure", "rank", "standing"]], how="left")
 
 
 def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
@@ -41,12 +41,10 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
         others = rows[~rows["measure"].isin(results.tests["measure"].unique())]
         rows = pd.concat([others, _tests(results)])
     rows = pd.DataFrame(list(dict.fromkeys(pairs)), columns=["metric", "measure"]).merge(rows)[rows.columns]
-    rates = summary.loc[summary["measure"] == "failure_rate", [*keys, "estimator", "value"]]
-    rows = rows.merge(rates.rename(columns={"value": "failure_rate"}), how="left")
-    ranking = results.ranking[[*keys, "measure", "estimator", "rank", "standing"]]
-    # The MSE puts estimators in the order of its root.
-    of_mse = ranking[ranking["measure"] == "rmse"].assign(measure="mse") if "mse" in measures else None
-    rows = rows.merge(pd.concat([ranking, of_mse]), how="left")
+    ranking = results.ranking
+    if "mse" in measures:  # it puts estimators in the order of its root
+        ranking = pd.concat([ranking, ranking[ranking["measure"] == "rmse"].assign(measure="mse")])
+    rows = with_ranks(rows, results, ranking)
 
     contest = rows.groupby([*keys, "measure"], sort=False, dropna=False).ngroup()
     leads, standing = _nearest_to_ideal(rows, contest, results.run.manifest.level)
@@ -60,8 +58,8 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
 
 def _nearest_to_ideal(rows: pd.DataFrame, contest: pd.Series, level: float) -> tuple[pd.Series, pd.Series]:
     """Who leads, and each standing. A tie is judged without pairing, so it errs towards a tie."""
-    ideals = _IDEALS | dict.fromkeys(COVERAGES, level)
-    ideal = rows["measure"].map({name: ideals.get(family(name), np.nan) for name in rows["measure"].unique()})
+    best = ideals(level)
+    ideal = rows["measure"].map({name: best.get(family(name), np.nan) for name in rows["measure"].unique()})
     # A band is meant to hold the whole curve, so it covers each point more often than its level.
     is_pointwise = (rows["metric"] == BAND) & (rows["measure"] == "coverage")
     # A power counts only if the test is known to keep its level.

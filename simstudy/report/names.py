@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from simstudy.errors import DataError
-from simstudy.report.text import label_text, listing, measure_name
+from simstudy.report.measures import measure_name
+from simstudy.report.text import label_text, listing
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import ESTIMATE
 
@@ -78,7 +79,8 @@ class Names:
     def over(self, column: str, value: Any) -> str:
         """A value that stands without its column's heading: "μ = 1", but "Binormal"."""
         text = self.heading(value) if column == "measure" else self.value(column, value)
-        speaks_for_itself = column in _OWN_COLUMNS or f"{column}={label_text(value)}" in self.labels
+        is_name = column in _OWN_COLUMNS and not (column == "estimand" and text.isdigit())
+        speaks_for_itself = is_name or f"{column}={label_text(value)}" in self.labels
         return text if speaks_for_itself or not text else f"{self.column(column)} = {text}"
 
     def cell(self, labels: Mapping[str, Any], columns: list[str]) -> str:

@@ -1,6 +1,6 @@
 """The rows of a summary that `where` asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,14 @@ from simstudy.plan.options import label
 from simstudy.report.text import label_text
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
+
+
+def check_name(kind: str, name: str, choices: Iterable[str]) -> str:
+    """The name, if it is one of the choices."""
+    known = list(dict.fromkeys(choices))
+    if name not in known:
+        raise DataError(f"The results have no {kind} {name!r}. {suggest(str(name), filter(None, known))}")
+    return name
 
 
 def select(frame: pd.DataFrame, where: Mapping[str, Any] | None, manifest: Manifest) -> pd.DataFrame:
@@ -34,8 +42,7 @@ def wanted_values(
         raise DataError(f'where is {where!r}. Give a mapping, such as {{"n": [20, 50]}}.')
     found = {}
     for column, wanted in (where or {}).items():
-        if column not in columns:
-            raise DataError(f"The results have no column {column!r}. {suggest(str(column), columns)}")
+        check_name("column", column, columns)
         known = [(label_text(value), value) for value in frame[column].dropna().unique().tolist()]
         # A tuple may itself be a parameter's value.
         is_list = pd.api.types.is_list_like(wanted) and label_text(label(wanted)) not in dict(known)

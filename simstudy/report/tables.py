@@ -8,13 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from simstudy.errors import DataError, suggest
 from simstudy.report.entries import decimals, legend, rounded
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.layout import describe, lay_out
 from simstudy.report.marks import RATIO, Pair, available, marked
 from simstudy.report.names import Names
-from simstudy.report.selection import keep, wanted_values
+from simstudy.report.selection import check_name, keep, wanted_values
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import file_stem, percent
 from simstudy.report.topics import MANY_ESTIMATORS, Topic, topics
@@ -46,8 +45,7 @@ def requested_table(
     for measure in [measures] if isinstance(measures, str) else measures or [""]:
         found = [pair for pair in known if measure in (pair[1], pair)]
         if not found:
-            hint = suggest(str(measure), [name for _, name in known])
-            raise DataError(f"These results have no measure {measure!r}. {hint}")
+            check_name("measure", str(measure), [name for _, name in known])
         pairs += found[:1] if measure == "failure_rate" else found  # every metric has the same one
     return lay_out(keep(marked(results, pairs), values), manifest, orders=values, **layout)
 

@@ -13,28 +13,6 @@ from simstudy.summarise.digits import MISSING, percent, with_mcse
 __all__ = ["MISSING", "percent", "with_mcse"]
 
 _PLAIN = re.compile(r"[A-Za-z0-9 .,()-]*")
-_MEASURE_NAMES = {
-    "sd": "SD",
-    "empirical_se": "empirical SE",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "model_se": "model SE",
-    "relative_se_error": "relative error of the SE (%)",
-    "relative_precision": "relative precision (%)",
-    "bias_eliminated_coverage": "bias-eliminated coverage",
-    "rejection": "rejection rate",
-    "size_adjusted_power": "size-adjusted power",
-    "relative_bias": "relative bias (%)",
-    "size": "type I error",
-    "width": "interval width",
-}
-
-
-def measure_name(measure: str) -> str:
-    """A measure as a reader would say it."""
-    name, bracket, options = measure.partition("(")
-    text = _MEASURE_NAMES.get(name, name.replace("_", " "))
-    return f"{text} ({options.replace('alpha=', 'α = ')}" if bracket else text
 
 
 def label_text(value: Any) -> str:

@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from simstudy.report.marks import Pair, available, family, marked
+from simstudy.report.marks import Pair, available, marked
+from simstudy.report.measures import family
 from simstudy.summarise.outcomes import BAND, ESTIMATE
 from simstudy.summarise.results import Results
 

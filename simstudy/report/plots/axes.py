@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
+from simstudy.report.measures import is_share, target
 from simstudy.report.plots.factors import Factor
 from simstudy.report.plots.grid import Grid, Layout
-from simstudy.report.plots.intervals import is_share, target
 from simstudy.report.plots.style import CHARACTER, wrap
 from simstudy.report.plots.view import View
 from simstudy.report.text import listing

@@ -11,6 +11,7 @@ from simstudy.report.plots.view import Chosen, Labels, View, Where, select
 from simstudy.summarise.results import Results
 
 MOST_CELLS = 6
+BARS = "Bars are 95% Monte Carlo intervals."
 
 
 @themed
@@ -47,9 +48,7 @@ def by_cell(
     >>> simstudy.plots.by_cell(results, measure=["bias", "coverage"], where={"n": 50})
     """
     view = select(results, metric, measure, estimand, estimators, where, labels)
-    return forest(view, Layout(row, col, sharey, ax)).finish(
-        view.title(), "Bars are 95% Monte Carlo intervals."
-    )
+    return forest(view, Layout(row, col, sharey, ax)).finish(view.title(), BARS)
 
 
 def forest(view: View, layout: Layout) -> Grid:

@@ -5,12 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
+from simstudy.report.measures import DIFFERENCE
 from simstudy.report.plots import axes
 from simstudy.report.plots.cells import MOST_CELLS, forest
 from simstudy.report.plots.factors import count_settings
 from simstudy.report.plots.gaps import gaps
 from simstudy.report.plots.grid import Layout
-from simstudy.report.plots.intervals import DIFFERENCE
 from simstudy.report.plots.nested import loop_axis
 from simstudy.report.plots.sizes import clear_axis, line_grid
 from simstudy.report.plots.style import COLOURS, Plot, themed

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from simstudy.errors import DataError
 from simstudy.report.plots import axes, marks
-from simstudy.report.plots.factors import ABSENT, Factor, settings
-from simstudy.report.plots.gaps import RATIO_TITLE, gaps, is_ranked
+from simstudy.report.plots.factors import ABSENT, settings, unnamed_factor
+from simstudy.report.plots.gaps import RATIO_TITLE, gaps, geometric_means, is_ranked
 from simstudy.report.plots.grid import Grid, Layout
 from simstudy.report.plots.sizes import estimator_groups
 from simstudy.report.plots.style import Plot, themed, wrap
@@ -59,7 +59,7 @@ def by_factor(
     copies = [_means(data.assign(facet=facets, level=f.codes), ranked) for f in layout.others(view)]
     view = view.with_data(pd.concat(copies), RATIO_TITLE if ranked else "")
     factors = layout.others(view)
-    copy = Factor("", [""] * len(factors), np.arange(len(factors)).repeat(len(data)), needs_title=False)
+    copy = unnamed_factor(np.arange(len(factors)).repeat(len(data)))
 
     grid = Grid(view, layout, within=factors, rows=estimator_groups(view, layout), columns=[copy])
     axes.measure_axes(grid, log=ranked)
@@ -80,9 +80,8 @@ def by_factor(
 
 
 def _means(data: pd.DataFrame, geometric: bool) -> pd.DataFrame:
-    values = data["value"].where(data["value"] > 0).apply(np.log) if geometric else data["value"]
-    means = values.groupby([data["facet"], data["level"], data["estimator"]]).transform("mean")
-    # There are no intervals, but a scale of multiples must reach down to 1.
-    return data.assign(
-        value=np.exp(means) if geometric else means, lower=1.0 if geometric else np.nan, upper=np.nan
-    )
+    groups = [data["facet"], data["level"], data["estimator"]]
+    if geometric:
+        # There are no intervals, but a scale of multiples must reach down to 1.
+        return data.assign(value=geometric_means(data["value"], groups), lower=1.0, upper=np.nan)
+    return data.assign(value=data["value"].groupby(groups).transform("mean"), lower=np.nan, upper=np.nan)

@@ -27,8 +27,8 @@ class Factor:
     numbers: list[float] | None = None
     """The levels' places, if they lie on one numeric scale."""
     is_size: bool = False
-    needs_title: bool = True
-    """Whether a level means nothing without the title, as "2" does."""
+    phrases: list[str] | None = None
+    """The levels as they read away from an axis, if not as "title = level"."""
 
     @property
     def varies(self) -> bool:
@@ -43,7 +43,7 @@ class Factor:
         return count_settings([self, other]) == count_settings([other])
 
     def phrase(self, code: int) -> str:
-        return f"{self.title} = {self.levels[code]}" if self.needs_title else self.levels[code]
+        return self.phrases[code] if self.phrases else f"{self.title} = {self.levels[code]}"
 
 
 def cell_factors(manifest: Manifest, names: Names, cells: Codes) -> dict[str, Factor]:
@@ -73,8 +73,8 @@ def column_factor(name: str, values: Sequence[Any], names: Names) -> Factor:
         levels.sort()
         numbers = [float(value) for value in levels]
     texts = [names.value(name, value) for value in levels]
-    needs_title = name not in ("scenario", "estimator", "measure")
-    return Factor(names.column(name), texts, _codes(values, levels), numbers, needs_title=needs_title)
+    phrases = [names.over(name, value) for value in levels]
+    return Factor(names.column(name), texts, _codes(values, levels), numbers, phrases=phrases)
 
 
 def estimand_factor(manifest: Manifest, names: Names, estimands: Sequence[str | None]) -> Factor:
@@ -84,13 +84,17 @@ def estimand_factor(manifest: Manifest, names: Names, estimands: Sequence[str | 
         points = dict(zip(part.estimands, part.grid or (), strict=True))
         if points.keys() >= set(estimands):
             factor = column_factor("estimand", [points[estimand] for estimand in estimands], names)
-            return replace(factor, title=names.labels.get("estimand", "Grid point"))
-    factor = column_factor("estimand", estimands, names)
-    if not all(level.isdigit() for level in factor.levels):
-        return replace(factor, needs_title=False)
-    if len(factor.levels) > _MOST_SEPARATE:
-        return column_factor("estimand", [int(factor.levels[code]) for code in factor.codes], names)
-    return factor
+            return replace(factor, title=names.labels.get("estimand", "Grid point"), phrases=None)
+    distinct = set(estimands)
+    if len(distinct) > _MOST_SEPARATE and all(str(estimand).isdigit() for estimand in distinct):
+        return column_factor("estimand", [int(str(estimand)) for estimand in estimands], names)
+    return column_factor("estimand", estimands, names)
+
+
+def unnamed_factor(codes: Codes) -> Factor:
+    """One that only splits a plot into panels."""
+    blanks = [""] * (int(codes.max()) + 1)
+    return Factor("", blanks, codes, phrases=blanks)
 
 
 def settings(among: Sequence[Factor], rows: int) -> Codes:
@@ -125,7 +129,8 @@ def _size_factor(columns: list[str], labels: list[dict[str, Any]], names: Names)
     is_size = not any(isinstance(part, str) for size in sizes for part in size)
     if all(len(set(size)) <= 1 for size in sizes):
         single = column_factor("".join(columns[:1]), [size[0] if size else None for size in sizes], names)
-        return replace(single, title=" = ".join(titles), is_size=is_size)
+        phrases = single.phrases if len(titles) == 1 else None
+        return replace(single, title=" = ".join(titles), is_size=is_size, phrases=phrases)
     levels = [size for size in dict.fromkeys(sizes) if size]
     if is_size:
         levels.sort(key=lambda size: (sum(size), size))

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from simstudy.errors import DataError
 from simstudy.report.entries import replications
 from simstudy.report.plots.factors import Factor, count_settings, describe, settings, spread
-from simstudy.report.plots.style import PAGE_WIDTH, Plot, add_legend, keys, legend_above, looks, wrap
+from simstudy.report.plots.style import PAGE_WIDTH, Plot, add_legend, legend_above, looks, wrap
 from simstudy.report.plots.view import View
 
 MOST_COLUMNS = 4
@@ -126,7 +127,7 @@ class Grid:
 
     def estimator_keys(self, *, joined: bool = True) -> list[tuple[str, Artist]]:
         return [
-            keys({label: self.looks[name].line if joined else self.looks[name].points})[0]
+            (label, Line2D([], [], **(self.looks[name].line if joined else self.looks[name].points)))
             for name, label in self.view.estimator_labels.items()
         ]
 

@@ -1,4 +1,4 @@
-"""The Monte Carlo interval and the target that go with a measure."""
+"""A measure's 95% Monte Carlo interval."""
 
 from statistics import NormalDist
 from typing import Any
@@ -6,17 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.store.manifest import Manifest
+from simstudy.report.measures import is_share
 from simstudy.summarise.outcomes import BAND
 
-DIFFERENCE = "paired difference"
 _Z = NormalDist().inv_cdf(0.975)
-_COVERAGES = ("coverage", "coverage_of_attempts", "bias_eliminated_coverage", "joint_coverage")
-_SIGNED = ("bias", "relative_bias", "relative_se_error", "relative_precision", DIFFERENCE)
-
-
-def is_share(measure: str) -> bool:
-    return measure.partition("(")[0] in (*_COVERAGES, "rejection", "size_adjusted_power", "failure_rate")
 
 
 def with_intervals(data: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -33,17 +26,6 @@ def wilson(share: Any, count: Any) -> tuple[Any, Any]:
     weight = _Z * _Z / np.maximum(count, 1)
     margin = np.sqrt(weight * share * (1 - share) + weight * weight / 4)
     return (share + weight / 2 - margin) / (1 + weight), (share + weight / 2 + margin) / (1 + weight)
-
-
-def target(manifest: Manifest, metric: str, measure: str) -> float | None:
-    """The value that a faultless estimator would have, if it is worth a line."""
-    name, _, alpha = measure.removesuffix(")").partition("(alpha=")
-    if name == "rejection":
-        return float(alpha) if alpha else 1 - manifest.level
-    # A vector's intervals make no promise to hold together, as a band does.
-    if name in _COVERAGES and (name != "joint_coverage" or metric == BAND):
-        return manifest.level
-    return 0.0 if name in _SIGNED else None
 
 
 def _is_count(metric: str, measure: str) -> bool:

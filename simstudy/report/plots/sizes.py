@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from simstudy.errors import DataError, suggest
 from simstudy.report.plots import axes, marks
-from simstudy.report.plots.cells import MOST_CELLS, forest
-from simstudy.report.plots.factors import ABSENT, Factor, count_settings
+from simstudy.report.plots.cells import BARS, MOST_CELLS, forest
+from simstudy.report.plots.factors import ABSENT, Factor, count_settings, unnamed_factor
 from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Grid, Layout
 from simstudy.report.plots.style import Plot, themed
 from simstudy.report.plots.view import Chosen, Labels, View, Where, select
@@ -55,7 +55,7 @@ def against_size(
     layout = Layout(row, col, sharey, ax)
     factor = default_axis(layout.others(view)) if x is None else _named_axis(view, x)
     if factor is None:
-        return forest(view, layout).finish(view.title(), "Bars are 95% Monte Carlo intervals.")
+        return forest(view, layout).finish(view.title(), BARS)
     grid = line_grid(view, layout, factor)
     note = f"{'Bands' if factor.is_axis else 'Bars'} are 95% Monte Carlo intervals."
     subject = f"{view.title()} against {view.mid_sentence(axes.level_title(factor))}"
@@ -82,7 +82,7 @@ def estimator_groups(view: View, layout: Layout, most: int = MOST_LINES) -> list
     if count <= most or layout.ax or estimators in layout.factors(view):
         return []
     groups = -(-count // min(most, 5))
-    return [Factor("", [""] * groups, estimators.codes * groups // count, needs_title=False)]
+    return [unnamed_factor(estimators.codes * groups // count)]
 
 
 def default_axis(among: Sequence[Factor]) -> Factor | None:

@@ -58,7 +58,7 @@ def accuracy_against_time(
     view = view.with_data(data, f"{view.title()},\nas a multiple of the leader's")
 
     grid = Grid(view, layout, within=view.design, wide=True)
-    means = [geometric_means(rows, "estimator", ["x", "value"]) for rows in grid.parts]
+    means = [_means(rows) for rows in grid.parts]
     everything = pd.concat(means)
     grid.share("y", None if sharey is False else [])
     grid.label("y")
@@ -81,6 +81,11 @@ def accuracy_against_time(
     add_legend(grid.figure, [legend[i] for i in order], loc="outside right upper", handlelength=1)
     grid.figure.set_figheight(max(grid.figure.get_figheight(), 0.3 + 0.19 * len(legend)))
     return grid.finish(subject, note)
+
+
+def _means(rows: pd.DataFrame) -> pd.DataFrame:
+    means = {name: geometric_means(rows[name], [rows["estimator"]]) for name in ("x", "value")}
+    return rows[["estimator"]].assign(**means).drop_duplicates("estimator")
 
 
 def _duration(seconds: float) -> str:

@@ -200,12 +200,12 @@ def wrap(text: str, inches: float, *, whole_words: bool = False) -> str:
     return "\n".join(lines).replace(_TIE, " ")
 
 
-def render(figure: Figure, kind: str, *, dpi: int = DPI) -> bytes:
+def render(figure: Figure, kind: str) -> bytes:
     """The figure as "png" or "pdf", without a timestamp: the same figure gives the same bytes."""
     buffer = io.BytesIO()
     options: Any = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
     with theme():
-        figure.savefig(buffer, format=kind, dpi=dpi, **options)
+        figure.savefig(buffer, format=kind, dpi=DPI, **options)
     return buffer.getvalue()
 
 

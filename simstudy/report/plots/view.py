@@ -1,6 +1,6 @@
 """The part of a run's summary that a plot shows, with the factors that tell its rows apart."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simstudy.errors import DataError, suggest
+from simstudy.errors import DataError
+from simstudy.report.marks import with_ranks
 from simstudy.report.names import Names
 from simstudy.report.plots.factors import Factor, cell_factors, column_factor, describe, estimand_factor
 from simstudy.report.plots.intervals import with_intervals
+from simstudy.report.selection import check_name
 from simstudy.report.selection import select as select_rows
-from simstudy.report.text import listing
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import percent
-from simstudy.summarise.frames import cell_frame
+from simstudy.summarise.frames import cell_positions
 from simstudy.summarise.results import Results
 
 Chosen = str | Sequence[str] | None
@@ -33,7 +34,10 @@ class View:
     names: Names
     metric: str
     data: pd.DataFrame
-    """`KEYS`, then value, lower, upper, used and failure_rate. An estimand without a name is ""."""
+    """`KEYS`, value, lower, upper, used, failure_rate and rank. An estimand without a name is "".
+
+    `leader` is the value of the cell's leader, and `rivals` counts its ranked estimators that have one.
+    """
     value_title: str = ""
     """What the values are, if they are no longer the measure's own."""
 
@@ -46,11 +50,12 @@ class View:
         """By the names that `x`, `row` and `col` take."""
         manifest, data = self.manifest, self.data
         estimators = column_factor("estimator", data["estimator"].tolist(), self.names)
+        labels = list(self.estimator_labels.values())
         return {
             "measure": column_factor("measure", data["measure"].tolist(), self.names),
             "estimand": estimand_factor(manifest, self.names, [name or None for name in data["estimand"]]),
             **cell_factors(manifest, self.names, data["cell"].to_numpy()),
-            "estimator": replace(estimators, levels=list(self.estimator_labels.values())),
+            "estimator": replace(estimators, levels=labels, phrases=labels),
         }
 
     @cached_property
@@ -79,15 +84,13 @@ class View:
         return self.data[column].unique().tolist()
 
     def factor(self, name: str) -> Factor:
-        return self.factors[_known("column", name, self.factors)]
+        return self.factors[check_name("column", name, self.factors)]
 
     def title(self, measure: str | None = None) -> str:
         """Of one measure or of all, as in "Mean Lévy distance" or "Bias of slope"."""
         estimands = self.distinct("estimand")
         estimand = estimands[0] if len(estimands) == 1 else None
-        measures = [measure] if measure else self.distinct("measure")
-        first, *others = (self.names.title(self.metric, each, estimand) for each in measures)
-        return listing([first, *map(self.mid_sentence, others)])
+        return self.names.title(self.metric, measure or self.distinct("measure"), estimand)
 
     def mid_sentence(self, title: str) -> str:
         """Without its capital, unless it is a user's label or an abbreviation such as RMSE."""
@@ -133,16 +136,20 @@ def select(
     manifest = results.run.manifest
     metric, measures, estimands = _resolve(results, metric, _listed(measure), _listed(estimand))
     summary = results.summary
-    summary = summary[(summary["metric"] == metric) & summary["measure"].isin([*measures, "failure_rate"])]
-    rows = keyed(select_rows(summary, where, manifest), manifest, ["value", "mcse", "used"])
-    failures = rows[rows["measure"] == "failure_rate"].rename(columns={"value": "failure_rate"})
-    data = rows[rows["measure"].isin(measures) & rows["estimand"].isin(estimands)]
-    data = data.merge(failures[["cell", "estimand", "estimator", "failure_rate"]], how="left")
+    rows = summary[(summary["metric"] == metric) & summary["measure"].isin(measures)]
+    rows = with_ranks(rows, results, results.ranking)
+    data = keyed(rows, manifest, ["value", "mcse", "used", "failure_rate", "rank"])
+    # The leader and its rivals need not be among the estimators that are shown.
+    contests = [data[key] for key in KEYS[:-1]]
+    data["leader"] = data["value"].where(data["rank"] == 1).groupby(contests).transform("first")
+    data["rivals"] = data["value"].where(data["rank"].notna()).groupby(contests).transform("count")
+    data = data.loc[select_rows(rows, where, manifest).index]
+    data = data[data["estimand"].isin(estimands)]
     if data.empty:
         raise DataError(f"The cells where {where} have no {' or '.join(measures)} to plot.")
 
     present = [name for name in manifest.estimators if name in set(data["estimator"].unique())]
-    chosen = [_known("estimator", name, present) for name in _listed(estimators)] or present
+    chosen = [check_name("estimator", name, present) for name in _listed(estimators)] or present
     data = data[data["estimator"].isin(chosen)]
     orders = {"estimator": chosen, "measure": measures, "estimand": estimands}
     places = [pd.Index(orders[key]).get_indexer(data[key]) for key in reversed(orders)]
@@ -151,9 +158,9 @@ def select(
 
 
 def keyed(frame: pd.DataFrame, manifest: Manifest, columns: list[str]) -> pd.DataFrame:
-    """Columns of the summary, the ranking or the differences, under `KEYS`."""
-    rows = frame.merge(cell_frame(manifest).reset_index(names="_cell"), on=manifest.cell_columns)
-    return rows[["measure", "estimator", *columns]].assign(cell=rows["_cell"], estimand=_estimands(rows))
+    """Columns of the summary or the differences, under `KEYS`."""
+    rows = frame[["measure", "estimator", *columns]]
+    return rows.assign(cell=cell_positions(frame, manifest), estimand=_estimands(frame))
 
 
 def offered(results: Results) -> pd.DataFrame:
@@ -177,18 +184,17 @@ def _resolve(
     rows = offered(results)
     if estimands:
         for name in estimands:
-            _known("estimand", name, [*rows["vector"], *rows["estimand"]])
+            check_name("estimand", name, [*rows["vector"], *rows["estimand"]])
         rows = pd.concat(rows[(rows["estimand"] == name) | (rows["vector"] == name)] for name in estimands)
     if metric is not None:
-        rows = rows[rows["metric"] == _known("metric", metric, rows["metric"])]
+        rows = rows[rows["metric"] == check_name("metric", metric, rows["metric"])]
     elif measures:
-        metric = rows.loc[rows["measure"] == _known("measure", measures[0], rows["measure"]), "metric"].iloc[
-            0
-        ]
+        rows_of_measure = rows["measure"] == check_name("measure", measures[0], rows["measure"])
+        metric = rows.loc[rows_of_measure, "metric"].iloc[0]
     metric = metric or rows["metric"].iloc[0]
     rows = rows[rows["metric"] == metric]
     available = rows["measure"].tolist()
-    measures = [_known("measure", name, available) for name in measures] or [main_measure(available)]
+    measures = [check_name("measure", name, available) for name in measures] or [main_measure(available)]
     rows = rows[rows["measure"].isin(measures)]
     if not estimands:
         rows = rows[rows["vector"] == rows["vector"].iloc[0]]
@@ -197,13 +203,6 @@ def _resolve(
 
 def _estimands(frame: pd.DataFrame) -> Any:
     return frame["estimand"].fillna("") if "estimand" in frame else ""
-
-
-def _known(kind: str, name: str, choices: Iterable[str]) -> str:
-    known = list(dict.fromkeys(choices))
-    if name not in known:
-        raise DataError(f"There is no {kind} {name!r} to plot. {suggest(str(name), filter(None, known))}")
-    return name
 
 
 def _listed(chosen: Any) -> list[str]:
