@@ -7,7 +7,7 @@ import pandas as pd
 
 from simstudy.errors import DataError, counted
 from simstudy.report.marks import RATIO
-from simstudy.report.measures import is_share
+from simstudy.report.measures import family, is_share
 from simstudy.report.table_model import MARKS, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
@@ -64,7 +64,9 @@ def decimals(figures: pd.DataFrame, digits: Digits = None, *, ratio: bool = Fals
     return places
 
 
-def legend(shown: list[TableEntry], manifest: Manifest, *, ratio: bool) -> str:
+def legend(shown: list[TableEntry], figures: pd.DataFrame, manifest: Manifest, *, ratio: bool) -> str:
+    has_power = "power" in map(family, figures["measure"].unique())
+    scope = ", in this cell or, for a power, in any" if has_power else ""
     standings = {entry.standing for entry in shown}
     sentences = {
         f"From {replications(manifest)} a cell.": True,
@@ -72,7 +74,7 @@ def legend(shown: list[TableEntry], manifest: Manifest, *, ratio: bool) -> str:
         "Monte Carlo SEs are in parentheses.": any(entry.mcse for entry in shown),
         "The best is in bold.": "best" in standings,
         f"{MARKS['tied']}Cannot be told from the best.": "tied" in standings,
-        f"{MARKS['oversized']}The test exceeds its level.": "oversized" in standings,
+        f"{MARKS['oversized']}The test exceeds its level{scope}.": "oversized" in standings,
         "Failure rates are in square brackets.": any(entry.note for entry in shown),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

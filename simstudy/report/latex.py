@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from simstudy.report.latex_text import latex_text
-from simstudy.report.table_model import MARKS, Table, TableEntry
+from simstudy.report.table_model import Table, TableEntry
 
 
 class Style(NamedTuple):
@@ -105,8 +105,8 @@ def _entry(entry: TableEntry) -> str:
     text = re.sub(r"^-(?=\d)", "$-$", latex_text(entry.figure))
     if entry.standing == "best":
         text = rf"\textbf{{{text}}}"
-    if entry.standing in MARKS:  # it takes no room, so that the digits line up
-        text += rf"\rlap{{\textsuperscript{{{latex_text(MARKS[entry.standing])}}}}}"
+    if entry.mark:  # it takes no room, so that the digits line up
+        text += rf"\rlap{{\textsuperscript{{{latex_text(entry.mark)}}}}}"
     return rf"{text}\enspace{latex_text(f'[{entry.note}]')}" if entry.note else text
 
 

@@ -69,7 +69,7 @@ def lay_out(
         header=[*map(names.column, down), *header],
         rows=body,
         label_columns=len(down),
-        caption=legend(shown, manifest, ratio=ratio),
+        caption=legend(shown, figures, manifest, ratio=ratio),
         data=figures,
         groups=[[""] * len(down) + line for line in groups],
         frame=frame,

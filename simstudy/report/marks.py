@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from simstudy.report.measures import family, ideals
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.levels import SIGNIFICANCE
 from simstudy.summarise.outcomes import BAND
 from simstudy.summarise.results import Results
 
@@ -49,7 +51,9 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
     contest = rows.groupby([*keys, "measure"], sort=False, dropna=False).ngroup()
     leads, standing = _nearest_to_ideal(rows, contest, results.run.manifest.level)
     best = rows["value"].where(leads | (rows["rank"] == 1)).groupby(contest).transform("first")
-    standing = rows["standing"].fillna(standing).where(contest.duplicated(keep=False), "")
+    # The lowest empirical SE is no merit in a biased estimator: a constant has none at all.
+    is_judged = contest.duplicated(keep=False) & (rows["measure"] != "empirical_se")
+    standing = rows["standing"].fillna(standing).where(is_judged, "")
     ratio = (rows["value"] / best).mask(rows["value"] == best, 1.0)  # 0 over 0 is a draw
     rows["standing"] = standing.mask(rows["exceeds_level"], "oversized")
     rows[RATIO] = ratio.where(rows["measure"].isin(HAVE_RATIOS))
@@ -81,4 +85,17 @@ def _tests(results: Results) -> pd.DataFrame:
     rates = tests[[*results.summary.columns, "exceeds_level", "size_mcse"]]
     role = tests["null_holds"].dropna().map({True: "size", False: "power"}).astype(str)
     known = rates.loc[role.index]
-    return pd.concat([rates, known.assign(measure=role + known["measure"].str.removeprefix("rejection"))])
+    known = known.assign(
+        measure=role + known["measure"].str.removeprefix("rejection"),
+        exceeds_level=known["exceeds_level"] | (_is_ever_oversized(results)[role.index] & (role == "power")),
+    )
+    return pd.concat([rates, known])
+
+
+def _is_ever_oversized(results: Results) -> pd.Series:
+    """Whether each row's test exceeds its level in any cell, by Bonferroni's rule over its null cells."""
+    tests, alpha = results.tests, results.tests[results.run.manifest.column("alpha")]
+    tail = bdtrc((tests["value"] * tests["used"]).round() - 1, tests["used"], alpha)
+    keys = [tests[name] for name in ("estimand", "metric", "estimator", "measure") if name in tests]
+    by_test = tail.where(tests["null_holds"].fillna(False)).groupby(keys, dropna=False)
+    return by_test.transform("min") * by_test.transform("count") <= SIGNIFICANCE

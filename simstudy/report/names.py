@@ -67,8 +67,14 @@ class Names:
         metrics = [metric] if isinstance(metric, str) else metric
         if metrics == [ESTIMATE] or (first == "failure_rate" and not others):
             return f"{title} of {self.value('estimand', estimand)}" if estimand else title
-        title += " " if first in ("mean", "median") and not others else " of "
-        title += listing([self.value("metric", name) for name in metrics], most=3)
+        subjects = [self.value("metric", name) for name in metrics]
+        # A label such as "Error of the risk" is a heading, and would read badly inside a phrase.
+        is_heading = any(text[:1].isupper() and text in self.labels.values() for text in subjects)
+        if is_heading or len(metrics) > 1:
+            title += ": "
+        else:
+            title += " " if first in ("mean", "median") and not others else " of "
+        title += listing(subjects, most=3)
         return f"{title} for {self.value('estimand', estimand)}" if estimand else title
 
     def heading(self, measure: str) -> str:

@@ -28,8 +28,12 @@ class TableEntry(NamedTuple):
         return f"{self.text} ({self.mcse})" if self.mcse else self.text
 
     @property
+    def mark(self) -> str:
+        return MARKS.get(self.standing, "")
+
+    @property
     def suffix(self) -> str:
-        return MARKS.get(self.standing, "") + (f" [{self.note}]" if self.note else "")
+        return self.mark + (f" [{self.note}]" if self.note else "")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -88,7 +88,7 @@ def _ranges(topic: Topic, manifest: Manifest) -> Table:
     estimators = [name for name in manifest.estimators if name in rates.index]
     body = [[column.get(name, TableEntry("")) for column in columns.values()] for name in estimators]
     caption = "Lowest and highest over all cells; summary.csv has each figure. "
-    caption += legend([entry for row in body for entry in row], manifest, ratio=False)
+    caption += legend([entry for row in body for entry in row], figures, manifest, ratio=False)
     return Table(topic.name, describe(figures, manifest, names), list(columns), body, 1, caption)
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
+from simstudy.report.names import Names
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.tables import topic_table
-from simstudy.report.text import listing, terminal_text
-from simstudy.report.topics import topics
+from simstudy.report.text import listing, percent, terminal_text
+from simstudy.report.topics import main_topics, topics
 from simstudy.summarise.results import Results
 
 _GAP = 2
@@ -18,20 +19,32 @@ _MOST_TABLES = 4
 
 def leading_tables(results: Results) -> list[Table]:
     """What a terminal or a notebook shows of a run."""
-    tables = [topic_table(topic, results.run.manifest) for topic in topics(results)[:_MOST_TABLES]]
+    tables = [topic_table(topic, results.run.manifest) for topic in main_topics(results)[:_MOST_TABLES]]
     exhibits = (table.without(table.details + table.prose) for table in exhibit_tables(results))
     return tables + [table for table in exhibits if table.header]
 
 
+def remarks(results: Results) -> Iterator[str]:
+    """The range of each estimator's rejection rates, where the tests are incidental."""
+    names = Names(results.run.manifest)
+    for topic in (topic for topic in topics(results) if topic.is_incidental):
+        for (metric, measure), rows in topic.figures.dropna(subset="value").groupby(["metric", "measure"]):
+            ends = rows.groupby("estimator", sort=False)["value"].agg(["min", "max"]).map(percent)
+            ranges = {name: " to ".join(dict.fromkeys(own)) for name, *own in ends.itertuples()}
+            texts = [f"{names.value('estimator', name)} {text}" for name, text in ranges.items()]
+            if len(distinct := set(ranges.values())) == 1 and len(ranges) > 1:
+                texts = [f"{distinct.pop()} for every estimator"]
+            yield f"{names.title(metric, measure)}, in a test of the value 0: {listing(texts)}."
+
+
 def headline(results: Results, *, width: int | None = None) -> str:
     """The leading tables and any cautions, at most `width` wide (by default, the terminal's)."""
-    width = _room(width)
-    blocks = [terminal_table(table, width) for table in leading_tables(results)]
-    if omitted := [topic.name for topic in topics(results)[_MOST_TABLES:]]:
-        blocks.append(_wrapped(f"Not shown, but in tables/: {listing(omitted)}.", width))
-    return "\n\n".join(
-        blocks + [_wrapped(f"Caution: {text}", width) for text in results.run.manifest.cautions]
-    )
+    width, lines = _room(width), list(remarks(results))
+    if omitted := [topic.name for topic in main_topics(results)[_MOST_TABLES:]]:
+        lines.append(f"Not shown, but in tables/: {listing(omitted)}.")
+    lines += [f"Caution: {text}" for text in results.run.manifest.cautions]
+    tables = [terminal_table(table, width) for table in leading_tables(results)]
+    return "\n\n".join(tables + [_wrapped(line, width) for line in lines])
 
 
 def terminal_table(table: Table, width: int | None = None) -> str:

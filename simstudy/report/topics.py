@@ -10,6 +10,7 @@ import pandas as pd
 
 from simstudy.report.marks import Pair, available, marked
 from simstudy.report.measures import family
+from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import BAND, ESTIMATE
 from simstudy.summarise.results import Results
 
@@ -25,6 +26,8 @@ class Topic:
     pairs: list[Pair]
     figures: pd.DataFrame
     """As `marks.marked` gives them."""
+    is_incidental: bool = False
+    """Whether it holds tests that nobody asked for, which any interval gives. They get one sentence."""
 
 
 def once_for_each_results(make: Callable[[Results], Made]) -> Callable[[Results], Made]:
@@ -56,11 +59,25 @@ def topics(results: Results) -> list[Topic]:
     found = []
     for (measures, _), metrics in (grouped or {(("failure_rate",), False): list(by_metric)}).items():
         pairs = [(metric, measure) for metric in metrics for measure in measures]
-        is_one_measure = len(measures) == 1 or measures[0] in ("size", "power", *manifest.measures)
-        name = "_".join([*metrics, measures[0]] if is_one_measure else metrics)
-        topic = Topic(name.removeprefix(f"{ESTIMATE}_"), pairs, marked(results, pairs))
+        is_test = measures[0] in ("size", "power", "rejection")
+        is_one_measure = len(measures) == 1 or is_test or measures[0] in manifest.measures
+        name = "_".join([*metrics, measures[0]] if is_one_measure else metrics).removeprefix(f"{ESTIMATE}_")
+        is_incidental = is_test and not any(_has_tests(manifest, by_metric[metric]) for metric in metrics)
+        topic = Topic(name, pairs, marked(results, pairs), is_incidental)
         found += _by_estimand(topic, results) if "bias" in measures else [topic]
+    # Whoever writes a measure wants to see it first.
+    found.sort(key=lambda topic: (topic.is_incidental, topic.pairs[0][1] not in manifest.measures))
     return [topic for topic in found if not topic.figures.empty]
+
+
+def main_topics(results: Results) -> list[Topic]:
+    return [topic for topic in topics(results) if not topic.is_incidental]
+
+
+def _has_tests(manifest: Manifest, measures: list[str]) -> bool:
+    """Whether the study asks for tests, or has both cells where the null holds and cells where it fails."""
+    is_asked = "p_value" in manifest.fields or manifest.null_when or manifest.null_value or manifest.alpha
+    return bool(is_asked) or {"size", "power"} <= set(measures)
 
 
 def _by_estimand(topic: Topic, results: Results) -> list[Topic]:
@@ -91,10 +108,6 @@ def _groups(results: Results, metric: str, measures: list[str]) -> Iterator[list
     power = ["rejection"] if is_unknown else ["power", "size_adjusted_power"]
     tests = [[measure for measure in measures if family(measure) == "size"], power]
     estimates = [*accuracy, "coverage", "width"]
-    if "size" not in measures and "p_value" not in manifest.fields:
-        yield [*estimates, *power]
-    elif manifest.null_when or "bias" not in measures:
-        yield from [*tests, estimates]
-    else:
-        yield from [estimates, *tests]
+    are_tests_first = manifest.null_when or ("p_value" in manifest.fields and "bias" not in measures)
+    yield from [*tests, estimates] if are_tests_first else [estimates, *tests]
     yield ["joint_coverage"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+import simstudy
 from simstudy.errors import DataError
 from tests.report import shapes
 from tests.report.shapes import entry
@@ -144,12 +145,40 @@ def test_parameters_may_share_a_name_with_a_column_of_the_tests():
     assert table.frame["power"].to_dict() == {(1, 2): 1, (2, 4): 0.5}
 
 
-def test_a_users_measure_comes_first(tmp_path):
+def test_the_empirical_se_has_no_best(study):
+    table = study("grid").table(measures="empirical_se", ratio=True)
+    assert set(table.data["standing"]) == {""}
+    assert (table.frame["shrunk"] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("metrics", "labels", "title"),
+    [
+        (["a"], {"a": "test error"}, "Mean test error"),
+        (["a"], {"a": "Error of the risk"}, "Mean: Error of the risk"),
+        (["a", "b"], {"b": "C statistic"}, "Mean: a and C statistic"),
+    ],
+    ids=["a phrase", "a heading", "two metrics"],
+)
+def test_a_title_keeps_headings_apart(metrics, labels, title):
+    results = results_of(*[{"e": dict.fromkeys(metrics, (1, 2))}] * 2)
+    assert results.table(labels=labels).title.startswith(title)
+
+
+def test_a_label_of_one_value_reads_the_same_in_a_plot(study):
+    results, labels = study("grid"), {"shift=0": "Null"}
+    titles = [panel.get_title() for panel in simstudy.plots.against_size(results, labels=labels).axes]
+    assert titles == results.table(columns="shift", measures="bias", labels=labels).header[-2:]
+    assert titles == ["Null", "shift = 2"]
+
+
+@pytest.mark.parametrize("metrics", [[], [shapes.closeness]], ids=["alone", "beside a metric"])
+def test_a_users_measure_comes_first(tmp_path, metrics):
     def worst(rows):
         return rows["estimate"].abs().max()
 
     study = {"scenario": entry(shapes.Normal), "sizes": [5, 10], "estimators": [shapes.mean]}
-    assert repr(shapes.run(tmp_path, **study, measures=[worst])).startswith("Worst")
+    assert repr(shapes.run(tmp_path, **study, metrics=metrics, measures=[worst])).startswith("Worst")
 
 
 @pytest.mark.parametrize("shape", shapes.SHAPES)

@@ -81,8 +81,15 @@ def test_the_headline_fits_and_says_what_it_left_out(tmp_path, width):
 @pytest.mark.parametrize("cells", [2, 50])
 def test_the_terminal_shows_coverage_width_and_power_for_an_se(cells):
     results = results_of(*[{"a": {"estimate": [1, 2], "se": [1, 1]}}] * cells, truths={"estimate": 1.0})
-    assert headline(results).startswith("Bias, RMSE, coverage, interval width and power")
+    assert headline(results).startswith("Bias, RMSE, coverage and interval width")
+    # Of the estimates 1 and 2, only the second is 1.96 SEs from 0.
+    assert headline(results).endswith("Power, in a test of the value 0: a 50%.")
     assert "3.92" in headline(results)
+
+
+def test_power_has_a_table_once_a_null_value_is_given():
+    results = results_of({"a": {"estimate": [1, 3], "se": [1, 1]}}, truths={"estimate": 1.0}, null_value=0.5)
+    assert "0.500 (0.354)" in headline(results).partition("\n\nPower")[2]
 
 
 @pytest.mark.parametrize(("cells", "estimators", "floats"), [(18, 4, 1), (18, 8, 1), (42, 15, 2)])

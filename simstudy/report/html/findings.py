@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from scipy.special import bdtr, stdtrit
+from scipy.special import bdtr, bdtrc, stdtrit
 
 from simstudy.report.names import Names
 from simstudy.report.text import listing, percent, telling_columns
@@ -29,16 +29,17 @@ def sentences(topic: Topic, manifest: Manifest) -> Iterator[str]:
             worst = _worst(rows, -value[is_low], ".1%", manifest)
             yield f"Covers less than {100 * manifest.level:g}%{what}: {worst}."
         elif measure == "size":
-            worst = _worst(rows, value[oversized], ".1%", manifest)
+            is_high = bdtrc((value * used).round() - 1, used, 1 - manifest.level) < 2 * tail
+            worst = _worst(rows, value[oversized & is_high], ".1%", manifest)
             yield f"Exceeds its {100 * (1 - manifest.level):g}% level{what}: {worst}."
         elif measure == "rejection":
             yield "These may be sizes or powers: give the study `null_when` to say where the null holds."
-        elif measure == "power" and (rows["standing"] != "").any():
-            leaders = _leaders(rows, set(rows.loc[oversized, "estimator"]), manifest)
+        elif measure == "power" and rows["estimator"].nunique() > 1:
+            leaders = _leaders(rows[~oversized], manifest)
             yield f"Clearly the most powerful{what}, of the tests that always keep their level: {leaders}."
         elif measure in ("mean", "rmse") and (rows["standing"] != "").any():
             end = "highest" if manifest.better.get(metric) == "higher" else "lowest"
-            leaders = _leaders(rows, set(), manifest)
+            leaders = _leaders(rows, manifest)
             figure = f"mean {names.value('metric', metric)}" if measure == "mean" else f"RMSE{what}"
             yield f"Clearly the {end} {figure}: {leaders}."
 
@@ -54,14 +55,18 @@ def _worst(rows: pd.DataFrame, faults: pd.Series, form: str, manifest: Manifest)
     return listing(found, most=4) or "none"
 
 
-def _leaders(rows: pd.DataFrame, barred: set[str], manifest: Manifest) -> str:
-    """Those that are ahead of every rival beyond noise, each with how often."""
+def _leaders(rows: pd.DataFrame, manifest: Manifest) -> str:
+    """Those that are ahead of every rival beyond noise, each with how often, and how often none is."""
     contest = rows.groupby(key_columns(manifest), dropna=False).ngroup()
     is_alone = rows["standing"].isin(["best", "tied"]).groupby(contest).transform("sum") == 1
     winners = rows.loc[is_alone & (rows["standing"] == "best"), "estimator"]
     names, total = Names(manifest), contest.nunique()
-    wins = winners[~winners.isin(barred)].value_counts().items()
-    return listing([f"{names.value('estimator', name)} ({n:,} of {total:,})" for name, n in wins]) or "none"
+    wins = winners.value_counts().items()
+    text = listing([f"{names.value('estimator', name)} ({n:,} of {total:,})" for name, n in wins]) or "none"
+    has_rivals = rows["value"].groupby(contest).transform("count") > 1
+    if undecided := contest[has_rivals & ~contest.isin(contest[winners.index])].nunique():
+        text += f". In {undecided:,} of {total:,}, the lead may be Monte Carlo noise"
+    return text
 
 
 def cautions(results: Results) -> Iterator[str]:

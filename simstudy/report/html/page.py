@@ -16,8 +16,8 @@ from simstudy.report.html.design import design
 from simstudy.report.html.findings import cautions, sentences
 from simstudy.report.names import Names
 from simstudy.report.tables import MOST_ROWS_IN_A_FILE, topic_table
-from simstudy.report.terminal import leading_tables
-from simstudy.report.topics import topics
+from simstudy.report.terminal import leading_tables, remarks
+from simstudy.report.topics import main_topics, topics
 from simstudy.summarise.results import Results
 
 TEMPLATES = jinja2.Environment(
@@ -51,19 +51,21 @@ class Picture:
 
 def notebook_view(results: Results) -> str:
     warnings = [f"<p><b>Caution:</b> {escape(text)}</p>" for text in results.run.manifest.cautions]
-    return "\n".join(warnings + [table.to_html() for table in leading_tables(results)])
+    tables = [table.to_html() for table in leading_tables(results)]
+    return "\n".join(warnings + tables + [f"<p>{escape(text)}</p>" for text in remarks(results)])
 
 
 def page(results: Results, pictures: Sequence[Picture]) -> str:
     """The report. The first picture is the main plot."""
-    manifest, chosen = results.run.manifest, topics(results)
+    manifest, chosen, leading = results.run.manifest, topics(results), main_topics(results)[:10]
     estimators, cells = counted(len(manifest.estimators), "estimator"), counted(len(manifest.cells), "cell")
     return TEMPLATES.get_template("report.html").render(
         manifest=manifest,
         names=Names(manifest),
         overview=f"{estimators} in {cells}, with {replications(manifest)} a cell",
         cautions=list(cautions(results)),
-        findings=[(topic_table(topic, manifest), list(sentences(topic, manifest))) for topic in chosen[:10]],
+        findings=[(topic_table(topic, manifest), list(sentences(topic, manifest))) for topic in leading],
+        remarks=list(remarks(results)),
         exhibits=exhibit_tables(results),
         design=design(manifest, [measure for topic in chosen for _, measure in topic.pairs]),
         tables=[topic_table(topic, manifest, MOST_ROWS_IN_A_FILE) for topic in chosen],

@@ -57,6 +57,25 @@ def test_size_comes_before_power_and_an_oversized_test_is_never_the_most_powerfu
     assert standings.to_dict() == {"anova": "oversized", "welch": "best", "half": "worse"}
 
 
+def test_a_test_that_is_oversized_in_one_cell_is_never_best_for_power():
+    def rejecting(**hits):
+        return {name: {"p_value": (np.arange(1000) >= count) * 1.0} for name, count in hits.items()}
+
+    labels = [{"scenario": "s", "sd": sd, "delta": delta} for sd in (1, 3) for delta in (0, 1)]
+    powers = rejecting(liberal=900, fair=800, weak=500)
+    # 68 in 1,000 is too many at 1% for one cell, but not for the larger of two.
+    cells = [
+        rejecting(liberal=50, fair=50, weak=50),
+        powers,
+        rejecting(liberal=200, fair=68, weak=50),
+        powers,
+    ]
+    results = results_of(*cells, labels=labels, truths={}, null_when={"delta": 0})
+    standings = results.table(measures="power", where={"sd": 1}).data["standing"]
+    assert standings.tolist() == ["oversized", "best", "worse"]
+    assert set(results.table(measures="size", where={"sd": 1}).data["standing"]) == {""}
+
+
 def test_without_a_null_power_is_no_defect_and_no_test_is_best(tmp_path):
     results = study_of_tests(tmp_path)
     assert said(results) == {
@@ -80,7 +99,8 @@ def test_bias_coverage_and_rmse_are_judged(study):
 )
 def test_a_lead_within_noise_names_no_winner(tmp_path, options):
     results = shapes.run(tmp_path, scenario=entry(Normal), sizes=[10], estimators=[entry(mean, **options)])
-    assert "Clearly the lowest RMSE: none." in said(results)["estimate"]
+    expected = "Clearly the lowest RMSE: none. In 1 of 1, the lead may be Monte Carlo noise."
+    assert expected in said(results)["estimate"]
 
 
 @pytest.mark.parametrize("others", [1, 6])
@@ -125,6 +145,11 @@ def test_the_design_follows_ademp_and_the_main_plot_comes_before_any_table(tmp_p
     html = page(results, [Picture("main", "The main plot.", "", bytes(24))])
     assert "To &lt;i&gt;choose&lt;/i&gt; a test." in html
     assert html.index("<img") < html.index("<table")
+
+
+def test_equal_sizes_do_not_read_as_crossed(tmp_path):
+    results = shapes.run(tmp_path, scenario=entry("binormal", mu=1), sizes=[5, 9], estimators=["EE2"])
+    assert design(results.run.manifest, [])["Data-generating mechanisms"][0][1].endswith("m = n = 5 and 9")
 
 
 def test_a_table_made_elsewhere_has_a_report(study):
