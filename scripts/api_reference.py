@@ -3,6 +3,7 @@
 import sys
 import warnings
 from importlib import import_module
+from inspect import Signature
 from pathlib import Path
 from types import ModuleType
 
@@ -45,7 +46,15 @@ def page(name: str, module: ModuleType, returned: list[type]) -> doc.Module:
         for kind in documented.classes:
             if kind.name in MEMBERS:
                 kind.members = {name: kind.members[name] for name in MEMBERS[kind.name]}
+    for function in [*documented.functions, *(each for kind in documented.classes for each in kind.methods)]:
+        function.signature = without_types(function.signature)
     return documented
+
+
+def without_types(signature: Signature) -> Signature:
+    """The docstrings give the types in words. Spelt out, `ArrayLike` alone takes five lines."""
+    parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    return signature.replace(parameters=parameters, return_annotation=signature.empty)
 
 
 def pages() -> dict[str, doc.Module]:

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -35,7 +36,9 @@ def as_script(page):
 
 
 def figures(text):
-    return " ".join(re.findall(r"-?\d+\.\d+", text.replace("−", "-")))
+    """Each value in the rows of Markdown tables, with its Monte Carlo SE."""
+    rows = "".join(line for line in text.splitlines() if line.startswith("|"))
+    return [(float(value), float(mcse)) for value, mcse in re.findall(r"(-?[\d.]+) \(([\d.]+)\)", rows)]
 
 
 def prose(page):
@@ -56,8 +59,10 @@ def test_the_examples_run(page, tmp_path):
     script.write_text(f"from simstudy.cli.main import main as _main\n{steps}", encoding="utf-8")
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    for table in PRINTED_TABLE.findall(prose(page)):
-        assert figures(table) in figures(done.stdout), done.stdout
+    if shown := figures("".join(PRINTED_TABLE.findall(prose(page)))):
+        # The last digits may move with the version of a library that an example calls.
+        expected = [pytest.approx(figure, abs=figure[1] / 2) for figure in shown]
+        assert figures(done.stdout) == expected, done.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -68,3 +73,9 @@ def test_the_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{path}#{anchor}")
     assert broken == []
+
+
+def test_every_key_is_in_the_table_of_keys():
+    keys = yaml.safe_load((ROOT / "conf/config.yaml").read_text(encoding="utf-8")).keys()
+    section = prose(ROOT / "docs/configuration.md").split("\n## Keys\n")[1].split("\n## ")[0]
+    assert set(re.findall(r"^\| `(\w+)` ", section, re.MULTILINE)) == keys - {"defaults"} | {"backend"}
