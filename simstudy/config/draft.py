@@ -1,13 +1,13 @@
 """A study's settings while overrides are applied to them."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from simstudy.config.design import design_rows
 from simstudy.config.entries import GROUPS, read_entries
 from simstudy.config.overrides import Override
-from simstudy.config.study import Entry
+from simstudy.config.study import DesignRow, Entry
 from simstudy.errors import ConfigError, suggest
 
 
@@ -47,7 +47,7 @@ class Draft:
             value = self._entries(key, value)
         if key == "design":
             value = design_rows(value)
-            self._give_way_to({name.lower() for row in value for name in row.values})
+            self._give_way_to(value)
         if key == "backend" and isinstance(value, str):
             value = {"name": value}
         if override.action == "append" and key in (*GROUPS, "sizes", "exclude", "alpha", "reuse"):
@@ -64,9 +64,18 @@ class Draft:
             self.settings["exhibits"] = None
         self.settings[key] = value
 
-    def _give_way_to(self, columns: set[str]) -> None:
-        """A design replaces the lists that it has columns for, in the study that it is added to."""
-        self.settings["scenario"] = [_without(entry, columns) for entry in self.settings["scenario"] or []]
+    def _give_way_to(self, design: Sequence[DesignRow]) -> None:
+        """A design replaces what all its rows set, in the study that it is added to."""
+        if not design:
+            return
+        columns = set.intersection(*({name.lower() for name in row.values} for row in design))
+        self.settings["scenario"] = [
+            _without(entry, [name for name in entry.options if name.lower() in columns])
+            for entry in self.settings["scenario"] or []
+        ]
+        self.shared_parameters = {
+            name: value for name, value in self.shared_parameters.items() if name.lower() not in columns
+        }
         if not columns.isdisjoint({"n", "sizes", "total"}):
             self.settings["sizes"] = None
 

@@ -14,11 +14,12 @@ from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.code_versions import engine_release
-from simstudy.plan.design import Design, Row, at_place, is_blockwise, make_rows
+from simstudy.plan.design import Design, Row, at_place, make_rows
 from simstudy.plan.fingerprint import Fingerprint, draw_fingerprint, fingerprint
 from simstudy.plan.loading import builtin, resolved, users_line
 from simstudy.plan.options import label, parameters_of, spelled
 from simstudy.plan.quantities import Quantity, read_grid, read_truth
+from simstudy.plan.sizes import is_blockwise
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """The rows of a design: its own crossed with each scenario's lists and the sizes, less those excluded."""
 
+import contextlib
 import difflib
-import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simstudy.config.limits import MAX_CELLS, MAX_SAMPLE_SIZE, refuse_above
+from simstudy.config.limits import MAX_CELLS, refuse_above
 from simstudy.config.study import DesignRow, Entry, Size, Study
-from simstudy.config.validation import is_number, whole
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.options import Sweep, label, parameters_of
+from simstudy.plan.sizes import PREVALENCE, TOTAL, SizeReader, refuse_empty_group, size_arguments
 
-# Columns that set the sizes of two groups, the second being the cases.
-TOTAL, PREVALENCE = "total", "prevalence"
+# As labels, these would claim a setting that the row does not have.
+STUDY_KEYS = ("replications", "seed")
 
 
 @dataclass(frozen=True)
@@ -34,44 +34,55 @@ class Row:
 Design = Callable[[Sequence[Entry], Study], list[Row]]
 
 
+@dataclass(frozen=True)
+class _Cross:
+    """One row of the design for one scenario, before its lists are crossed."""
+
+    scenario: Entry
+    sweep: Sweep
+    sizes_and_labels: list[tuple[dict[str, Any], dict[str, Any]]]
+    place: str | None
+
+    @property
+    def count(self) -> int:
+        return self.sweep.count * len(self.sizes_and_labels)
+
+    def rows(self) -> Iterator[Row]:
+        for options in self.sweep:
+            for sizes, labels in self.sizes_and_labels:
+                yield Row(self.scenario, options, sizes, labels, self.place)
+
+
 def make_rows(scenarios: Sequence[Entry], study: Study) -> list[Row]:
-    design = _matched_to_names(study.design, scenarios)
+    design = _matched_to_names(study.design, scenarios) if study.design else []
     _refuse_unused_lists(design, scenarios, study)
-    parts = []
+    names, crosses = set(_names(scenarios)), []
     for scenario in scenarios:
-        for row in design or [DesignRow({}, None)]:
-            if row.values.get("scenario", scenario.label) == scenario.label:
-                try:
-                    parts.append(_split(row, scenario, scenarios, study.sizes))
-                except ConfigError as error:
-                    raise at_place(row.place, error) from None
-    refuse_above(MAX_CELLS, sum(sweep.count * len(sizes) for _, sweep, sizes, _ in parts), "cells")
-    rows = [
-        Row(scenario, options, sizes, labels, place)
-        for scenario, sweep, combinations, place in parts
-        for options in sweep
-        for sizes, labels in combinations
-    ]
-    return _not_excluded(rows, study.exclude) if study.exclude else rows
+        reader = SizeReader(scenario)
+        for written in design or [DesignRow({}, None)]:
+            if written.values.get("scenario", scenario.label) == scenario.label:
+                with _errors_at(written.place):
+                    crosses.append(_cross(written, scenario, reader, names, study.sizes))
+    refuse_above(MAX_CELLS, sum(cross.count for cross in crosses), "cells")
+    rows = [row for cross in crosses for row in cross.rows()]
+    if study.exclude:
+        rows = _not_excluded(rows, study.exclude)
+    for row in rows:
+        with _errors_at(row.place):
+            refuse_empty_group(row.sizes, row.labels)
+    return rows
 
 
 def at_place(place: str | None, error: Exception | str) -> ConfigError:
     return ConfigError(f"{place}: {error}" if place else str(error))
 
 
-def is_blockwise(scenario: Any) -> bool:
-    return bool(getattr(scenario, "blockwise", False) or getattr(scenario.draw, "blockwise", False))
-
-
-def size_arguments(scenario: Entry) -> dict[str, inspect.Parameter]:
-    """The arguments of `draw` that follow `rng` and `replications`."""
-    arguments = {name: each for name, each in parameters_of(scenario.target.draw).items() if name != "self"}
-    if "rng" not in list(arguments)[:1]:
-        raise ConfigError(f"{scenario.label}.draw must take `rng` first: draw(self, rng, n).")
-    del arguments["rng"]
-    if is_blockwise(scenario.target) and arguments.pop("replications", None) is None:
-        raise ConfigError(f"{scenario.label}.draw is block-wise, so it must take `replications` after `rng`.")
-    return arguments
+@contextlib.contextmanager
+def _errors_at(place: str | None) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise at_place(place, error) from None
 
 
 def _names(scenarios: Iterable[Entry]) -> list[str]:
@@ -79,34 +90,40 @@ def _names(scenarios: Iterable[Entry]) -> list[str]:
 
 
 def _matched_to_names(design: Sequence[DesignRow], scenarios: Sequence[Entry]) -> list[DesignRow]:
-    """The rows with their columns and scenarios in the code's letter case. A near miss is no label."""
-    known = [*_names(scenarios), "scenario", "sizes", TOTAL, PREVALENCE] if design else []
-    columns = {column: row.place for row in reversed(design) for column in row.values}
-    unset = {name.lower(): name for name in known if name not in columns}
-    names = {
-        column: column if column in known else unset.get(column.strip().lower(), column) for column in columns
-    }
-    for column in (column for column, name in names.items() if name not in known):
-        candidates = [name for name in known if name not in names.values()]
-        if near := difflib.get_close_matches(column.lower(), candidates, n=1, cutoff=0.75):
-            raise at_place(
-                columns[column],
-                f"no parameter is named {column!r}. Did you mean {near[0]!r}? "
-                "If it only labels the row, rename it.",
-            )
+    """The rows with their columns and scenarios in the code's letter case."""
+    names = _column_names(design, [*_names(scenarios), "scenario", "sizes", TOTAL, PREVALENCE])
     labels = {each.label.lower(): each.label for each in scenarios}
-    rows = [
-        DesignRow({names[column]: value for column, value in row.values.items()}, row.place) for row in design
-    ]
-    for row in (row for row in rows if "scenario" in row.values):
-        written = str(row.values["scenario"])
-        if written.lower() not in labels:
-            raise at_place(
-                row.place,
-                f"{written!r} is not one of the study's scenarios. {suggest(written, labels.values())}",
-            )
-        row.values["scenario"] = labels[written.lower()]
+    rows = []
+    for row in design:
+        values = {names[column]: value for column, value in row.values.items()}
+        if "scenario" in values:
+            written = str(values["scenario"])
+            if written.lower() not in labels:
+                hint = suggest(written, labels.values())
+                raise at_place(row.place, f"{written!r} is not one of the study's scenarios. {hint}")
+            values["scenario"] = labels[written.lower()]
+        rows.append(DesignRow(values, row.place))
     return rows
+
+
+def _column_names(design: Sequence[DesignRow], known: list[str]) -> dict[str, str]:
+    """The known name that each column stands for, or else its own as a label. A near miss is no label."""
+    first_places = {column: row.place for row in reversed(design) for column in row.values}
+    by_lower_case = {name.lower(): name for name in known if name not in first_places}
+    names = {
+        column: column if column in known else by_lower_case.get(column.strip().lower(), column)
+        for column in first_places
+    }
+    unused = [name for name in known if name not in names.values()]
+    for column, place in first_places.items():
+        if names[column] in known:
+            continue
+        if (key := column.strip().lower()) in STUDY_KEYS:
+            raise at_place(place, f"{key} is one for the whole study. Set it there, and remove the column.")
+        if near := difflib.get_close_matches(column.lower(), unused, n=1, cutoff=0.75):
+            hint = f"Did you mean {near[0]!r}? If it only labels the row, rename it."
+            raise at_place(place, f"no parameter is named {column!r}. {hint}")
+    return names
 
 
 def _refuse_unused_lists(design: Sequence[DesignRow], scenarios: Sequence[Entry], study: Study) -> None:
@@ -116,99 +133,35 @@ def _refuse_unused_lists(design: Sequence[DesignRow], scenarios: Sequence[Entry]
     everywhere = set.intersection(*(set(row.values) for row in design))
     for scenario in scenarios:
         swept = Sweep(scenario.label, scenario.target, scenario.options, MAX_CELLS).swept
-        for name in everywhere.intersection([*swept, *study.shared_parameters]):
+        if twice := everywhere.intersection([*swept, *study.shared_parameters]):
+            name = min(twice)
             raise ConfigError(
                 f"Both the design and `scenario` set {name}. Remove one, as with '~scenario.{name}'."
             )
     arguments = {name for scenario in scenarios for name in size_arguments(scenario)}
-    if (
-        study.sizes
-        and arguments
-        and (
-            arguments <= everywhere
-            or "sizes" in everywhere
-            or {TOTAL, PREVALENCE} <= everywhere - set(_names(scenarios))
-        )
-    ):
+    sets_two_groups = {TOTAL, PREVALENCE} <= everywhere - set(_names(scenarios))
+    sets_sizes = arguments <= everywhere or "sizes" in everywhere or sets_two_groups
+    if study.sizes and arguments and sets_sizes:
         raise ConfigError("Both the design and `sizes` set the sizes. Remove one, as with '~sizes'.")
 
 
-def _split(
-    row: DesignRow, scenario: Entry, scenarios: Sequence[Entry], sizes: Sequence[Size] | None
-) -> tuple[Entry, Sweep, list[tuple[dict[str, Any], dict[str, Any]]], str | None]:
-    """A row's parameters as a sweep, and each of its combinations of sizes with its labels."""
-    parameters, arguments = parameters_of(scenario.target), size_arguments(scenario)
+def _cross(
+    row: DesignRow, scenario: Entry, reader: SizeReader, names: set[str], sizes: Sequence[Size] | None
+) -> _Cross:
+    """`names` are the parameters and sizes of all the study's scenarios."""
+    parameters = parameters_of(scenario.target)
     options = {name: value for name, value in row.values.items() if name in parameters}
     sweep = Sweep(scenario.label, scenario.target, scenario.options, MAX_CELLS, fixed=options)
-    rest = {
-        name: value for name, value in row.values.items() if name not in (*parameters, "scenario", "sizes")
-    }
-    others = set(_names(scenarios)) - arguments.keys() if rest else set()
-    if "scenario" in row.values and (foreign := others & rest.keys()):
-        raise ConfigError(f"{scenario.label} has no parameter {min(foreign)!r}. Leave that cell empty.")
-    rest = {name: value for name, value in rest.items() if name not in others}
+    of_other_scenarios = (names & row.values.keys()) - {*parameters, *reader.arguments}
+    if of_other_scenarios and "scenario" in row.values:
+        name = min(of_other_scenarios)
+        raise ConfigError(f"{scenario.label} has no parameter {name!r}. Leave that cell empty.")
+    used = {*parameters, *of_other_scenarios, "scenario", "sizes"}
+    columns = {name: value for name, value in row.values.items() if name not in used}
     listed: Sequence[Any] = [row.values["sizes"]] if "sizes" in row.values else sizes or [None]
-    combinations = [_sizes(scenario, arguments, rest, size) for size in listed]
-    return scenario, sweep, list({repr(each): each for each in combinations}.values()), row.place
-
-
-def _sizes(
-    scenario: Entry, arguments: Mapping[str, inspect.Parameter], given: dict[str, Any], size: Size | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The sizes that a row and an entry of `sizes` give together, and the row's other columns."""
-    # An argument whose default is not a count is an option of draw, which no size may overwrite.
-    names = [
-        name for name, each in arguments.items() if each.default is each.empty or type(each.default) is int
-    ]
-    for name in given.keys() & arguments.keys() - set(names):
-        raise ConfigError(
-            f"{name} is an option of {scenario.label}.draw. Make it a field, to set it in a design."
-        )
-    if isinstance(size, Mapping):
-        for name in size.keys() - {*names, TOTAL, PREVALENCE} if names else ():
-            raise ConfigError(f"sizes names {name!r}. {suggest(name, [*names, TOTAL, PREVALENCE])}")
-        given, size = (dict(size) if names else {}) | given, None
-    if {TOTAL, PREVALENCE} <= given.keys() - set(names) and not given.keys() >= set(names):
-        given = _two_groups(scenario, names, given[TOTAL], given[PREVALENCE]) | given
-    sizes = {name: _size(name, given[name]) for name in names if name in given}
-    labels = {name: value for name, value in given.items() if name not in sizes}
-    unset = [name for name in names if name not in sizes]
-    if size is not None and unset:
-        values = size if isinstance(size, tuple | list) else [size] * len(unset)
-        if len(values) != len(unset):
-            raise ConfigError(
-                f"The size {list(values)} does not fit {scenario.label}.draw, which takes "
-                f"{', '.join(unset)}. Give one number, or one for each."
-            )
-        sizes |= {name: _size(name, value) for name, value in zip(unset, values, strict=True)}
-    if missing := [
-        name for name in names if name not in sizes and arguments[name].default is inspect.Parameter.empty
-    ]:
-        raise ConfigError(f"{scenario.label} needs {' and '.join(missing)}. Set sizes, such as sizes=20,50.")
-    kept = names if sizes or size is not None else arguments
-    return {name: sizes.get(name, arguments[name].default) for name in kept}, labels
-
-
-def _size(name: str, value: Any) -> Any:
-    if isinstance(value, tuple | list):
-        return tuple(_size(name, each) for each in value)
-    return whole(f"The sample size {name}", value, 1, MAX_SAMPLE_SIZE)
-
-
-def _two_groups(scenario: Entry, names: list[str], total: Any, prevalence: Any) -> dict[str, int]:
-    if len(names) != 2:
-        raise ConfigError(
-            f"A total and a prevalence give two sizes, but {scenario.label}.draw takes {len(names)}."
-        )
-    if not (is_number(prevalence) and 0 < prevalence < 1):
-        raise ConfigError(f"prevalence must lie between 0 and 1, such as 0.2; got {prevalence!r}.")
-    total = whole(TOTAL, total, 2, MAX_SAMPLE_SIZE)
-    cases = int(total * prevalence + 0.5 + 1e-9)
-    if not 0 < cases < total:
-        raise ConfigError(
-            f"A total of {total} at a prevalence of {prevalence:g} leaves a group empty. Raise it."
-        )
-    return dict(zip(names, (total - cases, cases), strict=True))
+    combinations = (reader.read(columns, size) for size in listed)
+    distinct = {repr(each): each for each in combinations}
+    return _Cross(scenario, sweep, list(distinct.values()), row.place)
 
 
 def _not_excluded(rows: list[Row], queries: Sequence[str]) -> list[Row]:

@@ -10,8 +10,9 @@ import numpy as np
 from simstudy.config.limits import MAX_CELLS, MAX_SAMPLE_SIZE
 from simstudy.config.study import Entry, Size, Study
 from simstudy.errors import ConfigError, suggest
-from simstudy.plan.design import PREVALENCE, TOTAL, Row, make_rows, size_arguments
+from simstudy.plan.design import Row, make_rows
 from simstudy.plan.options import Sweep, parameters_of, spelled
+from simstudy.plan.sizes import PREVALENCE, TOTAL, size_arguments
 from simstudy.solving.axis import Axis, real_values, whole_values
 from simstudy.solving.question import Question
 

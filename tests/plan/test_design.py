@@ -143,3 +143,26 @@ def test_a_mistake_is_refused_before_any_work(workspace, settings, message):
     with pytest.raises(ConfigError, match=message):
         workspace.run(**settings)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("key", ["replications", "Seed"])
+def test_a_key_of_the_study_is_no_label(workspace, key):
+    with pytest.raises(ConfigError, match=r"Row 1 of the design: .* for the whole study"):
+        workspace.run(design=[{"shift": 1, key: 100}])
+
+
+def test_exclude_can_remove_a_cell_with_an_empty_group(workspace):
+    study = {"scenario": {"_target_": "binormal", "mu": 1}, "estimators": ["EE2"], "replications": 2}
+    study["sizes"] = {"total": [10, 200], "prevalence": 0.02}
+    with pytest.raises(ConfigError, match="leaves a group empty"):
+        workspace.run(**study)
+    assert set(workspace.rows(**study, exclude="n == 0")["total"]) == {200}
+
+
+def test_an_empty_cell_of_a_later_design_keeps_the_files_value(workspace):
+    workspace.write(
+        "study.yaml", "scenario: {_target_: mine.Shifted, shift: 5}\nsizes: 7\nestimators: mine.mean"
+    )
+    design = [{"shift": 1, "n": 3}, {"shift": None, "n": None}]
+    rows = simstudy.run("study.yaml", design=design, replications=1, jobs=1, report=False).replications
+    assert rows[["shift", "n"]].to_numpy().tolist() == [[1, 3], [5, 7]]
