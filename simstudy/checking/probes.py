@@ -119,8 +119,8 @@ def _results(estimator: Method, datasets: Datasets, capture: Capture) -> list[An
                 except Exception as error:
                     heights[row, position] = f"its curve cannot be evaluated on all of [0, 1]: {error}"
 
-    with sharing(StepScope(datasets.cell.key, {}, capture)) as scope:
-        Caller(estimator, datasets, fits, capture, scope).run(keep_curves)
+    with sharing(StepScope(datasets.cell.key, {}, capture)):
+        Caller(estimator, datasets, fits, capture).run(keep_curves)
     errors, fields = fits.column("error"), [fits.column(field) for field in FIELDS]
     return [errors[at] or heights.get(at, [field[at] for field in fields]) for at in np.ndindex(errors.shape)]
 

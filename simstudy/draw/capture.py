@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,8 @@ class Capture:
     """The first of each replication, if they are kept, as for a replay."""
     position: Any = field(default_factory=lambda: [0] * 6)
     """The replication that users' code is at, and 1 while it is being drawn: see `runner.position`."""
+    block: Sequence[int] | None = None
+    """The replications of the block-wise call that is running, if one is."""
     excluded: dict[int, str] = field(default_factory=dict)
     """Replications that the next estimator is not called on, each with the reason why it fails there."""
     undrawable: dict[int, str] = field(default_factory=dict)

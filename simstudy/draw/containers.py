@@ -4,7 +4,7 @@ import copy
 import functools
 import operator
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,14 @@ def copy_of(value: Any) -> Any:
     return copy.deepcopy(value)
 
 
+def copy_of_arrays(value: Any) -> Any:
+    """A copy of the dicts, lists, arrays and frames in a value. Other objects, such as models, are shared."""
+    if type(value) is dict:
+        return {key: copy_of_arrays(item) for key, item in value.items()}
+    is_array = isinstance(value, list | np.ndarray) or hasattr(type(value), "iloc")
+    return value.copy() if is_array else value
+
+
 def copier_for(rows: Any) -> Callable[[Any], Any]:
     """A quicker `copy_of` where all the rows are arrays of numbers."""
     if isinstance(rows, np.ndarray):
@@ -41,33 +49,50 @@ def copier_for(rows: Any) -> Callable[[Any], Any]:
 
 def take(block: Any, rows: int | slice | np.ndarray) -> Any:
     """Some rows of a block, in which every array or list has a leading axis."""
-    if type(block) is tuple:
-        return tuple(take(item, rows) for item in block)
+    if isinstance(block, tuple):
+        return _tuple_like(block, (take(item, rows) for item in block))
     if isinstance(block, dict):
         return {key: take(item, rows) for key, item in block.items()}
     if isinstance(block, list) and isinstance(rows, np.ndarray):
         return [block[row] for row in rows]
-    return (
-        getattr(block, "iloc", block)[rows]
-        if hasattr(block, "__len__") and not isinstance(block, str)
-        else block
-    )
+    if isinstance(block, str) or not hasattr(block, "__len__"):
+        return block
+    return getattr(block, "iloc", block)[rows]
+
+
+def take_from_result(result: Any, rows: int | np.ndarray, count: int) -> Any:
+    """Some of the `count` rows of a block-wise result. What has no such rows belongs to all of them."""
+    if isinstance(result, dict):
+        return {key: take_from_result(item, rows, count) for key, item in result.items()}
+    if isinstance(result, tuple):
+        return _tuple_like(result, (take_from_result(item, rows, count) for item in result))
+    return take(result, rows) if has_rows(result, count) else result
 
 
 def has_rows(block: Any, count: int) -> bool:
-    if type(block) is tuple or isinstance(block, dict):
+    if isinstance(block, tuple | dict):
         return all(has_rows(item, count) for item in (block.values() if isinstance(block, dict) else block))
-    return hasattr(block, "__len__") and len(block) == count
+    try:
+        return hasattr(block, "__getitem__") and len(block) == count
+    except TypeError:  # it has no length
+        return False
 
 
 def stack(rows: Sequence[Any]) -> Any:
     """The block of these rows: the inverse of `take`."""
     first = rows[0]
-    if type(first) is tuple:
-        return tuple(stack(column) for column in zip(*rows, strict=True))
+    if isinstance(first, tuple):
+        return _tuple_like(first, (stack(column) for column in zip(*rows, strict=True)))
     if isinstance(first, dict):
         return {key: stack([row[key] for row in rows]) for key in first}
+    if isinstance(first, np.ma.MaskedArray):
+        return np.ma.stack(rows)
     return np.stack([copy_of(row) for row in rows]) if np.asarray(first).dtype.hasobject else np.array(rows)
+
+
+def _tuple_like(model: tuple[Any, ...], items: Iterable[Any]) -> Any:
+    """A named tuple keeps its names."""
+    return getattr(type(model), "_make", tuple)(items)
 
 
 def join(blocks: Sequence[Any]) -> Any:
@@ -106,6 +131,8 @@ def _checks(rows: Any) -> np.ndarray:
     if type(rows) is tuple or isinstance(rows, dict):
         return _combined([_checks(column) for column in (rows.values() if isinstance(rows, dict) else rows)])
     if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
+        if isinstance(rows, np.ma.MaskedArray):
+            rows = rows.astype(float).filled(np.nan)
         return _weighted_sums(rows.reshape(len(rows), -1))
     if type(rows) is not list:
         rows = [take(rows, row) for row in range(len(rows))]

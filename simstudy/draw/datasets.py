@@ -82,7 +82,7 @@ class Datasets:
             return {entry.name: self.truth(rows, entry) for entry in part.entries}
         position = self.quantity.position(part)
         if self.truths is None:
-            return part.as_given(self.cell.truth[position])
+            return part.as_given(self.cell.truth[position], blockwise=isinstance(rows, slice))
         if isinstance(rows, int):
             return None if (truth := self.truths[rows][position]) is None else part.as_given(truth)
         truths = [each[position] for each in self.truths[rows]]

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from simstudy.draw.capture import FAILURES, Capture, capturing
+from simstudy.draw.containers import copy_of
 from simstudy.draw.datasets import Datasets, draw
 from simstudy.draw.global_rngs import GlobalRngs
 from simstudy.draw.streams import row_streams
-from simstudy.errors import ConfigError
+from simstudy.errors import ConfigError, describe
 from simstudy.plan.analysis import check_null_value
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import Cell, attribute_of
@@ -53,6 +54,7 @@ def _try(cell: Cell, capture: Capture) -> tuple[Datasets, bool]:
     """The first data set, and whether the second differs from it."""
     remade = replace(cell, scenario=type(cell.scenario)(**cell.options))
     first = draw(cell, range(1), capture)
+    _require_copies(first)
     before = _fingerprint(first)
     # A second draw shows a scenario that alters what it keeps, or fills the same array again.
     second = _fingerprint(draw(cell, range(1, 2), capture))
@@ -71,6 +73,16 @@ def _try(cell: Cell, capture: Capture) -> tuple[Datasets, bool]:
                 f"{cell.name}.truth differs each time. Simulate it with a seed: np.random.default_rng(0)."
             )
     return first, second.digest != before.digest
+
+
+def _require_copies(trial: Datasets) -> None:
+    try:
+        copy_of((trial.data, trial.hidden))
+    except Exception as error:
+        raise ConfigError(
+            f"{trial.cell.name}.draw returns what cannot be copied for each estimator ({describe(error)}). "
+            "Return arrays, lists or frames."
+        ) from None
 
 
 def _try_other_cells(plan: Plan, tried: list[Cell], replications: int, capture: Capture) -> None:

@@ -15,6 +15,16 @@ EXTRA, TRACE, DATA_CHECK = "extra.", "trace.", "data_check"
 EXTRA_TYPES = {"bool": bool, "int": int, "float": float, "text": str}
 NOTES = ("error", "warning")
 
+# `Fits.forms` says how results were written, so that a later metric gets just what the estimator returned.
+CURVE = "curve"
+# These three are followed by the name of a part of the truth. Its result was an estimate alone, a plain dict,
+# or something else, such as a frame.
+BARE, DICT, OTHER = "bare", "dict", "other"
+# Followed by a field that is stored in another type or shape than it came in.
+CONVERTED = "converted"
+# Followed by an extra that was a NumPy scalar.
+NUMPY = "numpy"
+
 
 def holds_floats(column: str) -> bool:
     return column not in NOTES and not column.startswith((EXTRA, TRACE))
@@ -76,7 +86,6 @@ class Fits(Batch):
         self.curves: dict[int, Any] = {}
         """The curves of the latest call, by the position of their estimand. They are never stored."""
         self.forms: set[str] = set()
-        """How results were written, so that they can be rebuilt: see `returns.FORMS`."""
         self.borrowed_seconds = 0.0
         """The time of the shared steps that other estimators had computed already."""
 
@@ -92,6 +101,8 @@ class Fits(Batch):
             if kind == "text" or (kind == "int" and abs(int(value)) >= 2**63):
                 kind, value = "text", str(value).encode(errors="replace").decode()
             self.column(f"{EXTRA}{kind}.{name}")[rows, 0] = EXTRA_TYPES[kind](value)
+            if isinstance(value, np.generic):
+                self.forms.add(f"{NUMPY} {name}")
         elif isinstance(rows, slice) and (isinstance(value, list) or getattr(value, "ndim", 0) == 1):
             if len(value) != rows.stop - rows.start:
                 return

@@ -13,7 +13,6 @@ from simstudy.draw.streams import row_streams
 from simstudy.estimate.batch import Fits, Rows
 from simstudy.estimate.fields import fail_impossible_values
 from simstudy.estimate.returns import ResultReader
-from simstudy.estimate.shared_steps import StepScope
 from simstudy.plan.methods import Method
 
 AfterFit = Callable[[Rows, Any], None]
@@ -22,12 +21,9 @@ AfterFit = Callable[[Rows, Any], None]
 class Caller:
     """Fills `fits`. A block-wise estimator gets all the data sets in one call."""
 
-    def __init__(
-        self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture, scope: StepScope
-    ) -> None:
+    def __init__(self, estimator: Method, datasets: Datasets, fits: Fits, capture: Capture) -> None:
         self._estimator, self._datasets, self._fits, self._capture = estimator, datasets, fits, capture
         self._reader = self._new_reader()
-        self._scope = scope
         self._excluded = capture.excluded | datasets.errors
         self._generators = capture.rngs.of(estimator.function)
         self._identity = f"{datasets.cell.key} estimator {estimator.name}"
@@ -141,11 +137,11 @@ class Caller:
             rng = list(row_streams(self._identity, replications, separate=True))
         arguments, named = self._datasets.arguments(rows), self._keywords(rows, rng)
         seed(self._generators, self._identity, replications.start)
-        self._scope.block = replications
+        self._capture.block = replications
         try:
             return self._estimator.function(*arguments, **named)
         finally:
-            self._scope.block = None
+            self._capture.block = None
 
     def _record_warning(self, rows: slice, warning: str) -> None:
         """The rows of a block are called again singly, to find those that warn."""

@@ -1,5 +1,6 @@
 """Writing the numbers of one returned field, such as `se`, and failing those that no result can have."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,35 @@ def as_numbers(rows: Rows, quantity: Quantity, field: str, value: Any) -> np.nda
         hint = "; a vector needs a truth that is one" if array.ndim and not shape and not each else ""
         raise Unusable(f"returned the wrong shape for its {field}: {array.shape}, not {wanted}{each}{hint}")
     return array
+
+
+def is_stored_as_given(value: Any, numbers: np.ndarray) -> bool:
+    """Whether the numbers read from a value would give a metric the same as the value itself."""
+    is_floats = isinstance(value, float) or (type(value) is np.ndarray and value.dtype == float)
+    return is_floats and np.shape(value) == numbers.shape
+
+
+def has_labels(rows: Rows, quantity: Quantity, value: Any) -> bool:
+    """Whether a field's values are matched to estimands by label, and not by position.
+
+    A dict has labels, and so may a Series, or in a block a frame with a column an estimand.
+    """
+    if isinstance(value, Mapping):
+        return True
+    if not hasattr(value, "keys") or value.ndim != (1 if isinstance(rows, int) else 2):
+        return False
+    if quantity.kind == "dict":
+        return True
+    labels = tuple(map(str, value.keys()))
+    if _only_count(labels) and _only_count(quantity.labels):
+        return False  # so that a further term, which may be the first, is refused
+    if len(labels) != len(quantity.labels) or set(labels) == set(quantity.labels):
+        return True
+    return quantity.labelled and (not _only_count(labels) or "0" in quantity.members)
+
+
+def _only_count(labels: tuple[str, ...]) -> bool:
+    return all(label == str(position) for position, label in enumerate(labels))
 
 
 def fail_impossible_values(fits: Fits) -> None:

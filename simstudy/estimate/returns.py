@@ -1,7 +1,7 @@
 """Reading what an estimator returns into its `Fits`. Anything unusable becomes a failure with its reason."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,13 @@ import numpy as np
 from simstudy.config.study import FIELDS
 from simstudy.draw.capture import FAILURES, Capture, Unusable
 from simstudy.errors import one_line, suggest
-from simstudy.estimate.batch import Fits, Rows
-from simstudy.estimate.fields import NUMBERS, FieldWriter, as_numbers
+from simstudy.estimate.batch import BARE, CONVERTED, CURVE, DICT, OTHER, Fits, Rows
+from simstudy.estimate.fields import NUMBERS, FieldWriter, as_numbers, has_labels, is_stored_as_given
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
 from simstudy.plan.quantities import Quantity, curve_module, on_grid
 
 KNOWN_KEYS = {*FIELDS, "extra", "error"}
-# `Fits.forms` may hold these two, and "bare N" where the part at position N was an estimate outside a dict.
-FORMS = CURVE, CONVERTED = "curve", "converted"
-
 NUMBER_FOR_CURVE = (
     "returned a number, but the truth is a curve; name what it estimates, as in `estimand: auc`"
 )
@@ -36,20 +33,17 @@ class ResultReader:
     def __init__(
         self, fits: Fits, quantity: Quantity, estimator: Method, cell: Cell, capture: Capture
     ) -> None:
-        self._fits, self._quantity, self._estimator, self._cell, self._capture = (
-            fits,
-            quantity,
-            estimator,
-            cell,
-            capture,
-        )
+        self._fits = fits
+        self._quantity = quantity
+        self._estimator = estimator
+        self._cell = cell
+        self._capture = capture
         self._is_whole = quantity is fits.quantity
         self._shape = (len(quantity.labels),) if quantity.kind == "vector" else ()
         self._writers: dict[str, FieldWriter] = {}
         self._members: dict[str, ResultReader] = {}
         self._steps: dict[tuple[Any, ...], _Steps] = {}
         self._bare: FieldWriter | None = None
-        self._bare_form = f"bare {quantity.start}"
 
     def read(self, rows: Rows, result: Any) -> None:
         """Raises if the result as a whole has the wrong form. A member's fault fails that member alone."""
@@ -87,17 +81,23 @@ class ResultReader:
             )
         return self._members[label]
 
+    def _note_form(self, form: str) -> None:
+        self._fits.forms.add(f"{form} {self._quantity.name}")
+
     def _as_dict(self, rows: Rows, result: Any) -> Any:
         """A mapping, a frame or a Series of fields as a dict. A Series of estimates stays as it is."""
-        self._fits.forms.add(CONVERTED)
+        self._note_form(OTHER)
         if isinstance(result, Mapping):
             return dict(result)
         if "term" in getattr(result, "columns", ()):
             result = result.set_index("term")
-        labels = list(result.keys())
-        is_vector = isinstance(rows, int) and result.ndim == 1 and result.dtype != object
-        if (is_vector and self._quantity.members) or not all(isinstance(label, str) for label in labels):
+        is_series_of_numbers = isinstance(rows, int) and result.ndim == 1 and result.dtype != object
+        if is_series_of_numbers and self._quantity.members:
             return result
+        labels = list(result.keys())
+        if not all(isinstance(label, str) for label in labels):
+            return result
+        _refuse_repeats(labels)
         return dict(result.items())
 
     def _plan_steps(self, result: dict[Any, Any]) -> _Steps:
@@ -105,21 +105,13 @@ class ResultReader:
             raise Unusable("returned a dict with no values")
         members = self._quantity.members
         by_member = not members.keys().isdisjoint(map(str, result))
+        self._note_form(OTHER if by_member and self._quantity.kind == "vector" else DICT)
         vertices = []
         if self._quantity.kind in ("curve", "unknown") and not KNOWN_KEYS.issuperset(result):
             vertices = curve_module(self._cell.curves).vertex_keys(result)
-        steps: _Steps = []
         # A reason that the estimator gives comes before any that we find.
-        for key in sorted((key for key in result if key not in vertices), key=lambda key: key != "error"):
-            if by_member and str(key) in members:
-                steps.append((key, self._member(str(key)).read))
-            elif key in FIELDS and not by_member:
-                steps.append((key, functools.partial(self._read_field, key)))
-            elif key in ("error", "extra"):
-                steps.append((key, self._read_errors if key == "error" else self._read_extras))
-            else:
-                hint = suggest(str(key), members if by_member else [*members, *FIELDS])
-                raise Unusable(f'returned the unknown key {key!r}; other values go under "extra". {hint}')
+        keys = sorted(result, key=lambda key: key != "error")
+        steps: _Steps = [(key, self._step_for(key, by_member)) for key in keys if key not in vertices]
         if vertices:
             steps.append((None, self._read_curve))
         if by_member and members.keys() - map(str, result):
@@ -127,43 +119,73 @@ class ResultReader:
         self._steps[tuple(result)] = steps
         return steps
 
+    def _step_for(self, key: Any, by_member: bool) -> Callable[[Rows, Any], None]:
+        """A dict has either a result for each member, or fields."""
+        members = self._quantity.members
+        if by_member and str(key) in members:
+            return self._member(str(key)).read
+        if not by_member and key in FIELDS:
+            return functools.partial(self._read_field, key)
+        if key == "error":
+            return self._read_errors
+        if key == "extra":
+            return self._read_extras
+        hint = suggest(str(key), members if by_member else [*members, *FIELDS])
+        raise Unusable(f'returned the unknown key {key!r}; other values go under "extra". {hint}')
+
     def _read_bare(self, rows: Rows, result: Any) -> None:
-        self._fits.forms.add(self._bare_form)
+        self._note_form(BARE)
         self._read_field("estimate", rows, result)
         if type(result) in NUMBERS:
             self._bare = self._writers["estimate"]
 
     def _read_field(self, field: str, rows: Rows, value: Any) -> None:
-        quantity, kind = self._quantity, type(value)
-        shape = (
-            () if kind in NUMBERS else value.shape if kind is np.ndarray and value.dtype.char == "d" else None
-        )
-        if shape == self._shape and type(rows) is int and field in self._writers:
-            return self._writers[field].write(rows, value)
+        # Numbers that need no further look are written at once.
+        if type(rows) is int and field in self._writers:
+            kind = type(value)
+            if kind is np.ndarray:
+                is_ready = value.shape == self._shape and value.dtype.char == "d"
+            else:
+                is_ready = kind in NUMBERS and not self._shape
+            if is_ready:
+                self._writers[field].write(rows, value)
+                return
         if value is None:
-            return None
+            return
         if callable(value):
-            return self._read_function(field, rows, value)
-        if quantity.members and _has_labels(rows, quantity, value):
-            return self._read_labelled(field, rows, value)
-        if kind is list and len(value) == len(quantity.labels) and any(each is None for each in value):
-            return self._read_labelled(field, rows, dict(zip(quantity.labels, value, strict=True)))
+            self._read_function(field, rows, value)
+        elif (labelled := self._by_label(field, rows, value)) is not None:
+            self._read_labelled(field, rows, labelled)
+        else:
+            self._read_numbers(field, rows, value)
+
+    def _by_label(self, field: str, rows: Rows, value: Any) -> Any:
+        """A field's values by member, if they must be read one by one; or else None."""
+        quantity = self._quantity
+        if quantity.members and has_labels(rows, quantity, value):
+            return value
+        if type(value) is list and len(value) == len(quantity.labels) and any(each is None for each in value):
+            return dict(zip(quantity.labels, value, strict=True))
         if field == "df" and quantity.kind == "dict":
-            return self._read_labelled(field, rows, dict.fromkeys(quantity.members, value))
+            return dict.fromkeys(quantity.members, value)
+        return None
+
+    def _read_numbers(self, field: str, rows: Rows, value: Any) -> None:
+        quantity = self._quantity
         if quantity.kind == "dict":
             raise Unusable(f"returned no result for {quantity.parts[0].name!r}; return a dict like the truth")
         numbers = as_numbers(rows, quantity, field, value)
         if quantity.kind == "curve" and field == "estimate" and not self._estimator.estimand:
             raise Unusable(NUMBER_FOR_CURVE)
-        if kind is not np.ndarray and not np.isscalar(value):
-            self._fits.forms.add(CONVERTED)
+        if not is_stored_as_given(value, numbers):
+            self._fits.forms.add(f"{CONVERTED} {field}")
         if field not in self._writers:
             self._writers[field] = FieldWriter(self._fits, quantity, field)
-        return self._writers[field].write(rows, numbers)
+        self._writers[field].write(rows, numbers)
 
     def _read_function(self, field: str, rows: Rows, function: Any) -> None:
         if self._quantity.grid is not None:
-            self._fits.forms.add(CONVERTED)
+            self._fits.forms.add(f"{CONVERTED} {field}")
             self._read_field(field, rows, on_grid(function, self._quantity.grid))
         elif self._quantity.kind in ("curve", "unknown") and field == "estimate":
             self._read_curve(rows, function)
@@ -175,7 +197,8 @@ class ResultReader:
 
     def _read_labelled(self, field: str, rows: Rows, values: Any) -> None:
         """A Series or dict of one field. The terms of a Series that the truth lacks are kept as extras."""
-        self._fits.forms.add(CONVERTED)
+        self._fits.forms.add(f"{CONVERTED} {field}")
+        _refuse_repeats(values.keys())
         members = self._quantity.members
         for label, value in values.items():
             if str(label) in members:
@@ -225,14 +248,9 @@ class ResultReader:
         self._fits.note("error", (rows, self._quantity.span), reason)
 
 
-def _has_labels(rows: Rows, quantity: Quantity, value: Any) -> bool:
-    """Whether the elements of a vector are matched by label, and not by position."""
-    if isinstance(value, Mapping):
-        return True
-    if not isinstance(rows, int) or not hasattr(value, "keys") or value.ndim != 1:
-        return False
-    if quantity.kind == "dict" or len(value) != len(quantity.labels):
-        return True
-    if quantity.labelled:
-        return list(value.keys()) != list(range(len(value))) or "0" in quantity.members
-    return quantity.members.keys() == set(map(str, value.keys()))
+def _refuse_repeats(labels: Iterable[Any]) -> None:
+    seen = set()
+    for label in map(str, labels):
+        if label in seen:
+            raise Unusable(f"returned {label!r} twice; give each value a label of its own")
+        seen.add(label)

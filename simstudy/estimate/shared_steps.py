@@ -35,8 +35,6 @@ class StepScope:
     cell_key: str
     results: dict[Hashable, SharedResult]
     capture: Capture
-    block: range | None = None
-    """The rows of a block-wise call. A plain call is at `capture.position`."""
     borrowed_seconds: float = 0.0
     """The time that the caller saved through the work of others."""
 
@@ -125,7 +123,7 @@ def _call(
         by_name = signature.defaults | dict(zip(signature.positional, arguments, strict=False)) | named
         ordered = [by_name.pop(name, None) for name in signature.positional]
         inputs = (*ordered, *arguments[len(ordered) :], *sorted(by_name.items()))
-    key = (function, scope.block or scope.capture.position[0], _content(inputs))
+    key = (function, scope.capture.block or scope.capture.position[0], _content(inputs))
     if (result := scope.results.get(key)) is None:
         result = scope.results[key] = _compute(
             function, blockwise, copy_of(arguments), copy_of(named), inputs, scope
@@ -154,7 +152,7 @@ def _compute(
         with capture.rngs.reseeded(generators, names[0]) if generators else contextlib.nullcontext():
             if not takes_rng:
                 value = function(*arguments, **named)
-            elif blockwise or scope.block:
+            elif blockwise or capture.block:
                 value = _with_rng(function, arguments, named, [NamedStreams().start(name) for name in names])
             else:
                 value = _with_rng(function, arguments, named, _streams(function).start(names[0]))
@@ -188,13 +186,13 @@ def _streams(function: Callable[..., Any]) -> NamedStreams:
 def _stream_names(function: Callable[..., Any], inputs: tuple[Any, ...], scope: StepScope) -> list[str]:
     """One for each row. The arguments count, so that a step called on two samples resamples them apart."""
     prefix = f"{scope.cell_key} step {function.__qualname__}"
-    if scope.block is None:
+    block = scope.capture.block
+    if block is None:
         return [f"{prefix} {scope.capture.position[0]} {_content(inputs, portable=True)}"]
     names = []
-    for row, replication in enumerate(scope.block):
+    for row, replication in enumerate(block):
         own = tuple(
-            take(each, row) if getattr(each, "shape", ())[:1] == (len(scope.block),) else each
-            for each in inputs
+            take(each, row) if getattr(each, "shape", ())[:1] == (len(block),) else each for each in inputs
         )
         names.append(f"{prefix} {replication} {_content(own, portable=True)}")
     return names

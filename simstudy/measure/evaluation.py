@@ -10,9 +10,8 @@ import numpy as np
 
 from simstudy.draw.capture import Capture
 from simstudy.draw.datasets import Datasets
-from simstudy.estimate.batch import DATA_CHECK, TRACE, Batch, Fits, Rows
+from simstudy.estimate.batch import CURVE, DATA_CHECK, TRACE, Batch, Fits, Rows
 from simstudy.estimate.calls import Caller
-from simstudy.estimate.returns import CURVE
 from simstudy.estimate.shared_steps import StepScope, sharing
 from simstudy.measure.metrics import Measurer
 from simstudy.measure.stored import NotStored, stored_result
@@ -55,7 +54,7 @@ class Evaluator:
         self.record_draws(fits, datasets)
         may_be_curves = any(part.kind in ("curve", "unknown") for part in fits.quantity.parts)
         with sharing(StepScope(self.cell.key, datasets.shared, self.capture)) as scope:
-            Caller(self.estimator, datasets, fits, self.capture, scope).run(
+            Caller(self.estimator, datasets, fits, self.capture).run(
                 after_fit if live or may_be_curves else None, deadline
             )
             for measurer in measurers:
@@ -70,15 +69,17 @@ class Evaluator:
             raise NotStored
         measurers = [Measurer(metric, self.cell, fits, datasets, self.capture) for metric in self.metrics]
         everything, blockwise = slice(0, len(fits.replications)), self.estimator.blockwise
+        if blockwise and any(each.takes_result and each.metric.blockwise for each in measurers):
+            raise NotStored
+        if any(measurer.needs_datasets for measurer in measurers):
+            datasets()  # now, since a draw must not run inside a metric's call
         with sharing(StepScope(self.cell.key, {}, self.capture)):
             for measurer in measurers:
-                if not measurer.takes_result:
-                    measurer.measure_numbers(everything, None, together=blockwise)
-                elif blockwise and measurer.metric.blockwise:
-                    measurer.measure_numbers(everything, stored_result(fits, everything), together=True)
-                else:
+                if measurer.takes_result:
                     for row in np.flatnonzero(~fits.failed().all(axis=1)).tolist():
                         measurer.measure_numbers(row, stored_result(fits, row), together=False)
+                else:
+                    measurer.measure_numbers(everything, None, together=blockwise)
         return [measurer.finish() for measurer in measurers]
 
     def record_draws(self, fits: Fits, datasets: Datasets) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from simstudy.config.study import FIELDS
 from simstudy.draw.capture import FAILURES, Capture
-from simstudy.draw.containers import stack, take
+from simstudy.draw.containers import copy_of_arrays, stack, take, take_from_result
 from simstudy.draw.datasets import Datasets
 from simstudy.draw.global_rngs import seed
 from simstudy.estimate.batch import Batch, Fits, Rows
@@ -39,6 +39,12 @@ class Measurer:
         self._drawn = [name for name in metric.inputs if name == "data" or name in metric.hidden_inputs]
         self.batch = Batch(fits.replications, [part.name for part in self._parts])
         self._values = self.batch.column("value")
+
+    @property
+    def needs_datasets(self) -> bool:
+        """Fits keep a truth that varies only if it is numbers."""
+        has_curve = any(part.kind in ("curve", "unknown") for part in self._fits.quantity.parts)
+        return bool(self._drawn) or (has_curve and self._fits.truth_varies and self.metric.takes_truth)
 
     def measure_curves(self, rows: Rows, result: Any) -> None:
         """Measure the curves of the latest call."""
@@ -113,46 +119,52 @@ class Measurer:
     ) -> None:
         """One call for a block-wise metric, unless a row fails or warns; else one a row."""
         part, is_curve = self._parts[position], not isinstance(estimates, np.ndarray)
+        kept = self._usable_rows(part, rows, None if is_curve else estimates)
+        truths_stack = not (is_curve and self._fits.truth_varies)
+        together = together and self.metric.blockwise and len(kept) > 1 and truths_stack
+        if together and self._measure_together(position, rows, kept, estimates, result):
+            return
+        each = (estimates[row] for row in kept.tolist()) if is_curve else estimates[kept]
+        if part.kind == "vector" and self.metric.takes_estimate:
+            each = map(part.as_given, each)
+        results: Iterable[Any] = itertools.repeat(None)
+        if self.takes_result:
+            results = (take_from_result(result, row, rows.stop - rows.start) for row in kept.tolist())
+        self._measure_rows(position, (kept + rows.start).tolist(), each, results)
+
+    def _usable_rows(self, part: Quantity, rows: slice, estimates: np.ndarray | None) -> np.ndarray:
+        """Those that neither failed nor skipped this part, counted from the start of `rows`."""
         usable: Any = np.ones(rows.stop - rows.start, bool)
         if "error" in self._fits.columns:
             failed = self._fits.columns["error"][rows, part.span].astype(bool)
             usable = ~(failed.any(axis=1) if self.metric.takes_estimate else failed.all(axis=1))
-        if not is_curve:
+        if estimates is not None:
             usable &= ~np.isnan(estimates).reshape(len(usable), -1).all(axis=1)
-        kept = np.flatnonzero(usable)
-        # True curves cannot be stacked.
-        together &= self.metric.blockwise and len(kept) > 1 and not (is_curve and self._fits.truth_varies)
-        if together and self._measure_together(position, rows, kept, estimates, result):
-            return
-        each = (estimates[row] for row in kept.tolist()) if is_curve else estimates[kept]
-        results = (
-            (take(result, row) for row in kept.tolist()) if self.takes_result else itertools.repeat(None)
-        )
-        as_given = map(part.as_given, each) if part.kind == "vector" and self.metric.takes_estimate else each
-        self._measure_rows(position, (kept + rows.start).tolist(), as_given, results)
+        return np.flatnonzero(usable)
 
     def _measure_rows(
         self, position: int, rows: Sequence[int], estimates: Iterable[Any], results: Iterable[Any]
     ) -> None:
         metric, capture, call, part = self.metric, self._capture, self._call, self._parts[position]
-        values, first, named = self._values[:, position], self._fits.replications.start, {}
-        is_plain = not (metric.inputs or metric.blockwise or self._generators)
+        values, first = self._values[:, position], self._fits.replications.start
+        has_inputs = bool(metric.inputs or self._generators)
         # A truth that is fixed and cannot be altered is looked up once.
         is_constant = not self._fits.truth_varies and part.kind not in ("vector", "dict")
         truth = self._truth(0, part) if is_constant else None
+        looks_up_truth = metric.takes_truth and not is_constant
         for row, estimate, result in zip(rows, estimates, results, strict=False):
             capture.position[0] = first + row
             try:
-                own = slice(row, row + 1) if metric.blockwise else row
-                if not is_constant and metric.takes_truth:
-                    truth = self._truth(own, part)
-                if not is_plain:
-                    named = self._named(
-                        own, stack([result]) if metric.blockwise and self.takes_result else result
-                    )
-                value = call(as_block(estimate) if metric.blockwise else estimate, truth, **named)
-                if metric.blockwise or not isinstance(value, float):
-                    value = checked_values(value, (1,) if metric.blockwise else ()).item()
+                if looks_up_truth:
+                    truth = self._truth(slice(row, row + 1) if metric.blockwise else row, part)
+                if metric.blockwise:
+                    value = self._value_in_block_of_one(row, estimate, truth, result)
+                elif has_inputs:
+                    value = call(estimate, truth, **self._named(row, result))
+                else:
+                    value = call(estimate, truth)
+                if not isinstance(value, float):
+                    value = checked_values(value, ()).item()
                 # An infinity marks the value as measured but undefined, until `finish`.
                 values[row] = value if value == value else math.inf
             except FAILURES as error:
@@ -160,19 +172,26 @@ class Measurer:
             if capture.warnings:
                 self.batch.column("warning")[row, position] = capture.take_warnings()
 
+    def _value_in_block_of_one(self, row: int, estimate: Any, truth: Any, result: Any) -> Any:
+        rows = slice(row, row + 1)
+        named = self._named(rows, stack([result]) if self.takes_result else None)
+        return self._call_block(self._fits.replications[rows], as_block(estimate), truth, named).item()
+
     def _measure_together(
         self, position: int, rows: slice, kept: np.ndarray, estimates: Any, result: Any
     ) -> bool:
+        """Whether one call measured all the kept rows, with no exception or warning."""
+        replications: Sequence[int] = self._fits.replications[rows]
         try:
             truth = self._truth(rows, self._parts[position]) if self.metric.takes_truth else None
             named = self._named(rows, result)
-            if len(kept) < rows.stop - rows.start or isinstance(estimates, np.ndarray):
+            if len(kept) < len(replications):
                 estimates = estimates[kept]
                 truth = take(truth, kept) if self._fits.truth_varies else truth
-                named = {
-                    name: each if name == "scenario" else take(each, kept) for name, each in named.items()
-                }
-            values = checked_values(self._call(estimates, truth, **named), kept.shape)
+                for name in named.keys() - {"scenario"}:
+                    named[name] = take_from_result(named[name], kept, len(replications))
+                replications = tuple(replications[row] for row in kept)
+            values = self._call_block(replications, copy_of_arrays(estimates), truth, named)
         except FAILURES as error:
             self._capture.reason(error)
             values = None
@@ -182,26 +201,39 @@ class Measurer:
         self._values[kept + rows.start, position] = np.where(np.isnan(values), np.inf, values)
         return True
 
+    def _call_block(
+        self, replications: Sequence[int], estimates: Any, truth: Any, named: dict[str, Any]
+    ) -> np.ndarray:
+        self._capture.block = replications
+        try:
+            return checked_values(self._call(estimates, truth, **named), (len(replications),))
+        finally:
+            self._capture.block = None
+
     def _named(self, rows: Rows, result: Any) -> dict[str, Any]:
         """The metric's other inputs. It is about to be called, so its generators are seeded too."""
         if self._generators:
             # Not by name, since metrics with one fingerprint share their stored values.
             first = self._fits.replications[rows if isinstance(rows, int) else rows.start]
             seed(self._generators, f"{self._cell.key} metric", first)
-        named = {"scenario": self._cell.scenario, "result": result}
-        named |= {
-            name: self._datasets().copy(name, rows)
-            for name in self._drawn
-            if self._datasets().has(name, rows)
-        }
-        return {name: named[name] for name in self.metric.inputs if name in named}
+        named = {}
+        for name in self._drawn:
+            # An input that this data set lacks is left out, so that the call itself fails.
+            if self._datasets().has(name, rows):
+                named[name] = self._datasets().copy(name, rows)
+        if self.takes_result:
+            named["result"] = copy_of_arrays(result)
+        if "scenario" in self.metric.inputs:
+            named["scenario"] = self._cell.scenario
+        return named
 
     def _truth(self, rows: Rows, part: Quantity) -> Any:
         """A truth that varies has a leading axis in a block."""
         if part.kind == "dict":
             return {entry.name: self._truth(rows, entry) for entry in part.entries}
         if not self._fits.truth_varies:
-            return part.as_given(self._cell.truth[self._cell.quantity.position(part)])
+            fixed = self._cell.truth[self._cell.quantity.position(part)]
+            return part.as_given(fixed, blockwise=self.metric.blockwise)
         if part.kind in ("curve", "unknown"):
             return self._datasets().truth(rows if isinstance(rows, int) else rows.start, part)
         truths = self._fits.columns["truth"][rows, part.span if part.kind == "vector" else part.start]

@@ -1,12 +1,12 @@
 """An estimator's result rebuilt from its stored numbers, for a metric that takes `result`."""
 
+import contextlib
 from typing import Any, NoReturn
 
 import numpy as np
 
 from simstudy.config.study import FIELDS
-from simstudy.estimate.batch import EXTRA, Fits, Rows
-from simstudy.estimate.returns import FORMS
+from simstudy.estimate.batch import BARE, CONVERTED, CURVE, DICT, EXTRA, NUMPY, OTHER, Fits
 from simstudy.plan.quantities import Quantity
 
 
@@ -20,7 +20,8 @@ class _StoredDict(dict[str, Any]):
     def _refuse(self, *_: Any) -> NoReturn:
         raise NotStored
 
-    __missing__ = __iter__ = __len__ = __eq__ = __or__ = keys = values = items = copy = pop = _refuse
+    __missing__ = __iter__ = __len__ = __eq__ = __or__ = __ror__ = __repr__ = _refuse
+    keys = values = items = copy = pop = setdefault = _refuse
 
     def get(self, key: str, default: Any = None) -> Any:
         return self[key]
@@ -29,36 +30,44 @@ class _StoredDict(dict[str, Any]):
         return super().__contains__(key) or self._refuse()
 
 
-def stored_result(fits: Fits, rows: Rows) -> Any:
-    if "bare 0" in fits.forms and fits.quantity.kind != "dict":
-        return _rebuilt(fits, rows, fits.quantity)
-    extras = {
-        name.split(".", 2)[2]: values[rows, 0]
-        if isinstance(rows, int)
-        else np.array(values[rows, 0].tolist())
-        for name, values in fits.columns.items()
-        if name.startswith(EXTRA) and not np.equal(values[rows], np.array(None)).any()
-    }
-    known: dict[str, Any] = {"extra": _StoredDict(extras)}
-    if fits.forms.isdisjoint(FORMS):
-        known |= _contents(fits, rows, fits.quantity)
-    return _StoredDict(known)
+def stored_result(fits: Fits, row: int) -> Any:
+    """Raises `NotStored` unless the estimator returned floats or plain dicts, in one form throughout."""
+    result = _rebuilt(fits, row, fits.quantity)
+    if isinstance(result, _StoredDict) and (extras := _extras(fits, row)):
+        result["extra"] = _StoredDict(extras)
+    return result
 
 
-def _rebuilt(fits: Fits, rows: Rows, part: Quantity) -> Any:
-    if not fits.forms.isdisjoint(FORMS):
+def _rebuilt(fits: Fits, row: int, part: Quantity) -> Any:
+    forms = [form for form in (BARE, DICT, OTHER) if f"{form} {part.name}" in fits.forms]
+    if forms not in ([BARE], [DICT]):
         raise NotStored
-    contents = _StoredDict(_contents(fits, rows, part))
-    return contents["estimate"] if f"bare {part.start}" in fits.forms else contents
+    contents = _StoredDict(_entries(fits, row, part) if part.kind == "dict" else _fields(fits, row, part))
+    return contents["estimate"] if forms == [BARE] else contents
 
 
-def _contents(fits: Fits, rows: Rows, quantity: Quantity) -> dict[str, Any]:
-    if quantity.kind == "dict":
-        return {
-            str(part.name): _rebuilt(fits, rows, part)
-            for part in quantity.parts
-            if _contents(fits, rows, part)
-        }
-    where = quantity.span if quantity.kind == "vector" else quantity.start
-    values = {field: fits.columns[field][rows, where].copy() for field in FIELDS if field in fits.columns}
+def _entries(fits: Fits, row: int, quantity: Quantity) -> dict[str, Any]:
+    entries = {}
+    for part in quantity.parts:
+        if _fields(fits, row, part):
+            with contextlib.suppress(NotStored):  # it is raised again if the metric asks for this entry
+                entries[str(part.name)] = _rebuilt(fits, row, part)
+    return entries
+
+
+def _fields(fits: Fits, row: int, part: Quantity) -> dict[str, Any]:
+    if CURVE in fits.forms:
+        return {}
+    where = part.span if part.kind == "vector" else part.start
+    stored = (field for field in FIELDS if field in fits.columns and f"{CONVERTED} {field}" not in fits.forms)
+    values = {field: fits.columns[field][row, where].copy() for field in stored}
     return {field: value for field, value in values.items() if not np.isnan(value).any()}
+
+
+def _extras(fits: Fits, row: int) -> dict[str, Any]:
+    extras = {}
+    for column, values in fits.columns.items():
+        if column.startswith(EXTRA) and (value := values[row, 0]) is not None:
+            name = column.split(".", 2)[2]
+            extras[name] = np.array(value)[()] if f"{NUMPY} {name}" in fits.forms else value
+    return extras

@@ -20,16 +20,15 @@ TrueValues = dict[str | None, dict[str, float]]
 
 def metric_caller(metric: Method) -> Callable[..., Any]:
     """The metric as a function of (estimate, truth, **other inputs), whichever of them it takes, and how."""
-    if metric.positional == 2:
+    if metric.positional == ("estimate", "truth"):
         return metric.function
-    by_name = [
-        (name, position) for position, name in enumerate(("estimate", "truth")) if name in metric.inputs
-    ]
+    by_name = [name for name in ("estimate", "truth") if name in metric.inputs]
 
-    def call(*pair: Any, **named: Any) -> Any:
-        return metric.function(
-            *pair[: metric.positional], **named, **{name: pair[at] for name, at in by_name}
-        )
+    def call(estimate: Any, truth: Any, **named: Any) -> Any:
+        pair = {"estimate": estimate, "truth": truth}
+        for name in by_name:
+            named[name] = pair[name]
+        return metric.function(*map(pair.get, metric.positional), **named)
 
     return call
 
@@ -50,7 +49,7 @@ def true_value(metric: Method, cell: Cell, part: Quantity, truth: Any, capture: 
     """`metric(truth, truth)`, or NaN if that is not a number."""
     seed(capture.rngs.of(metric.function), "truth", 0)
     named = {"scenario": cell.scenario} if "scenario" in metric.inputs else {}
-    estimate, truth = part.as_given(truth), part.as_given(truth)
+    estimate, truth = (part.as_given(truth, blockwise=metric.blockwise) for _ in range(2))
     try:
         given = metric_caller(metric)(as_block(estimate) if metric.blockwise else estimate, truth, **named)
         value = float(checked_values(given, (1,) if metric.blockwise else ()).item())

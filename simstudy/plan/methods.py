@@ -20,6 +20,8 @@ PROVIDED_TO = {
     "measure": (),
 }
 PROVIDED = {*PROVIDED_TO["estimator"], *PROVIDED_TO["metric"]}
+# A metric whose first argument has one of these names takes the truth first, as scikit-learn's do.
+TRUTH_NAMES = ("truth", "y_true")
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ class Method:
     any_rows: bool
     inputs: tuple[str, ...]
     """The arguments that a run fills by name, such as `rng`, `data` or a hidden item."""
-    positional: int = 0
-    """How many of (estimate, truth) a metric takes by position."""
+    positional: tuple[str, ...] = ()
+    """Which of "estimate" and "truth" a metric takes by position, in its order."""
     better: str | None = None
     """Whether higher or lower values are better, if a metric says so."""
     estimand_entry: Entry | None = None
@@ -48,11 +50,11 @@ class Method:
     @property
     def takes_estimate(self) -> bool:
         """A metric that does not is a value of the whole fit."""
-        return self.positional > 0 or "estimate" in self.inputs
+        return "estimate" in self.positional or "estimate" in self.inputs
 
     @property
     def takes_truth(self) -> bool:
-        return self.positional > 1 or "truth" in self.inputs
+        return "truth" in self.positional or "truth" in self.inputs
 
     @property
     def has_true_value(self) -> bool:
@@ -92,6 +94,7 @@ def _expanded(group: str, entry: Entry, study: Study, count_so_far: int) -> Iter
     for values in sweep:
         name = _named(entry.label, {option: values[option] for option in sweep.swept})
         function = _bound(name, entry.target, values)
+        positional = _positional(function) if group == "metric" else ()
         yield Method(
             name=name,
             function=function,
@@ -99,8 +102,8 @@ def _expanded(group: str, entry: Entry, study: Study, count_so_far: int) -> Iter
             blockwise=bool(mark(function, "blockwise")),
             max_rows=mark(function, "max_rows"),
             any_rows=bool(mark(function, "any_rows")),
-            inputs=_inputs(group, name, function),
-            positional=_positional(function),
+            inputs=_inputs(group, name, function, len(positional)),
+            positional=positional,
             better=_better(name, better or mark(function, "better")),
             estimand_entry=_estimand(estimand or mark(function, "estimand"), function),
         )
@@ -113,17 +116,29 @@ def mark(target: Any, name: str) -> Any:
     return getattr(target, name, None) or getattr(type(target).__call__, name, None)
 
 
-def _inputs(group: str, name: str, function: Callable[..., Any]) -> tuple[str, ...]:
-    parameters = parameters_of(function).values()
-    inputs = [
-        each.name for each in parameters if each.kind is each.KEYWORD_ONLY and each.default is each.empty
-    ]
-    if group == "estimator" and "rng" in parameters_of(function) and "rng" not in inputs:
-        inputs.append("rng")
+def _inputs(group: str, name: str, function: Callable[..., Any], positional: int) -> tuple[str, ...]:
+    parameters = list(parameters_of(function).values())[positional:]
+    inputs = tuple(each.name for each in parameters if _is_input(group, each))
     for argument in inputs:
         if argument not in PROVIDED_TO[group] and (argument in PROVIDED or group == "measure"):
-            raise missing_option(group, name, argument)
-    return tuple(inputs)
+            offered = ", ".join(PROVIDED_TO[group]) or "only its rows"
+            raise ConfigError(
+                f"{name} asks for {argument!r}, but {group}s can get {offered}. Remove that argument, or set "
+                f"it with {group}s.{name}.{argument}=…."
+            )
+    return inputs
+
+
+def _is_input(group: str, parameter: inspect.Parameter) -> bool:
+    """Whether a run fills it by name."""
+    if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+        return False
+    is_required = parameter.default is parameter.empty
+    if group == "metric":
+        return is_required or (parameter.default is None and parameter.name in PROVIDED_TO["metric"])
+    if group == "estimator" and parameter.name == "rng":
+        return True
+    return is_required and parameter.kind is parameter.KEYWORD_ONLY
 
 
 def missing_option(group: str, name: str, argument: str) -> ConfigError:
@@ -133,11 +148,21 @@ def missing_option(group: str, name: str, argument: str) -> ConfigError:
     )
 
 
-def _positional(function: Callable[..., Any]) -> int:
-    kinds = [parameter.kind for parameter in parameters_of(function).values()]
+def _positional(metric: Callable[..., Any]) -> tuple[str, ...]:
+    """A metric takes (estimate, truth), unless the names of its arguments say otherwise."""
+    parameters = parameters_of(metric).values()
+    kinds = [each.kind for each in parameters]
     if inspect.Parameter.VAR_POSITIONAL in kinds or kinds == [inspect.Parameter.VAR_KEYWORD]:
-        return 2
-    return min(2, sum(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds))
+        return "estimate", "truth"
+    leading = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD][:2]
+    names = [each.name for each in leading]
+    if not names or names[0] in ("data", "scenario") or names == ["result"]:
+        return ()
+    order = ("truth", "estimate") if names[0] in TRUTH_NAMES else ("estimate", "truth")
+    if len(names) == 1 or names[1] in ("data", "scenario", "result"):
+        return order[:1]
+    is_option = names[1] not in order and type(leading[1].default) in (int, float, str, bool, tuple)
+    return order[:1] if is_option else order
 
 
 def _better(name: str, direction: Any) -> str | None:

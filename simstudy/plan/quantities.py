@@ -68,11 +68,11 @@ class Quantity:
     def _positions(self) -> dict[int, int]:
         return {part.start: position for position, part in enumerate(self.parts)}
 
-    def as_given(self, values: Any) -> Any:
-        """A part's values in the form that the scenario gave its truth, as a copy."""
+    def as_given(self, values: Any, *, blockwise: bool = False) -> Any:
+        """A copy of a part's values, in the form of the scenario's truth. Block-wise code gets no Series."""
         if self.kind != "vector":
             return values
-        if not self.labelled:
+        if blockwise or not self.labelled:
             return values.copy()
         import pandas as pd
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from simstudy.estimate.returns import CURVE
+from simstudy.estimate.batch import CURVE
 from simstudy.store.outline import CellOutline, MethodOutline, Outline
 from simstudy.store.records import (
     ADOPTED,

@@ -110,3 +110,9 @@ def test_the_checks_of_a_large_design_draw_few_more_data_sets(workspace):
     workspace.edit("return rng.normal(self", "tick('draw'); return rng.normal(self")
     workspace.run(**{"scenario.shift": list(range(500))}, replications=8)
     assert 4000 < workspace.calls("draw") <= 4000 + TRIAL_DRAWS + 2 * trial.LEAST_CELLS + 40
+
+
+def test_the_check_of_a_block_sees_its_mask():
+    values = np.arange(6.0).reshape(2, 3)
+    before, after = (checks(np.ma.masked_greater(values, limit)) for limit in (3, 4))
+    assert (before == after).tolist() == [True, False]

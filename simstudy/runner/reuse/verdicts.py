@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from simstudy.errors import ConfigError
-from simstudy.estimate.batch import EXTRA
-from simstudy.estimate.returns import CURVE
+from simstudy.estimate.batch import CURVE, EXTRA
 from simstudy.runner.reuse.findings import Finding
 from simstudy.store.records import OUTDATED, SUPERSEDED, UNREPEATABLE, Record, repeat_subject
 from simstudy.store.segments import Segment
