@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.report import plots
+from simstudy.report.measures import TEST_ROLES
 from simstudy.report.plots.cells import MOST_CELLS
 from simstudy.report.plots.curves import has_curves
 from simstudy.report.plots.factors import count_settings
@@ -26,7 +27,6 @@ from simstudy.summarise.results import Results
 
 MOST_PLOTS = 8
 _MOST_VIEWS = 4
-_RATES = {"size": "rejection", "power": "rejection"}
 _CROWDED = 60
 
 
@@ -74,10 +74,11 @@ def _views(results: Results) -> Iterator[View]:
     # Any interval gives a test, but that is worth a plot only if it is meant as one.
     if "p_value" in manifest.fields or manifest.null_when:
         shown.add("rejection")
+    rates = {role: "rejection" for role in TEST_ROLES if role not in manifest.measures}
     subjects: dict[tuple[str, tuple[str, ...], str], None] = {}
     for topic in topics(results):
         for metric in dict.fromkeys(metric for metric, _ in topic.pairs):
-            own = [_RATES.get(measure, measure) for name, measure in topic.pairs if name == metric]
+            own = [rates.get(measure, measure) for name, measure in topic.pairs if name == metric]
             wanted = {"joint_coverage", "width"} if metric == BAND else shown
             measures = tuple(measure for measure in own if measure in wanted)
             vectors = rows.loc[(rows["metric"] == metric) & rows["measure"].isin(measures), "vector"]

@@ -1,13 +1,9 @@
 """The table of a study's claims and their verdicts."""
 
-from typing import TYPE_CHECKING
-
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.summarise.claims import NOT_TESTED
+from simstudy.summarise.results import Results
 from simstudy.summarise.verdicts import FAIL, PASS
-
-if TYPE_CHECKING:
-    from simstudy.summarise.results import Results
 
 _HEADER = ["id", "verdict", "claim", "measured", "evidence"]
 RULE = (
@@ -16,7 +12,7 @@ RULE = (
 )
 
 
-def claim_tables(results: "Results") -> list[Table]:
+def claim_tables(results: Results) -> list[Table]:
     """None for a sweep that only starts from a built-in study, and can test none of its claims."""
     frame = results.claims
     are_own = not isinstance(results.run.manifest.claims, str | None)

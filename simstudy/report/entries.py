@@ -7,7 +7,7 @@ import pandas as pd
 
 from simstudy.errors import DataError, counted
 from simstudy.report.marks import RATIO
-from simstudy.report.measures import family, is_share
+from simstudy.report.measures import TEST_ROLES, family, is_share
 from simstudy.report.table_model import MARKS, TableEntry
 from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
@@ -49,7 +49,7 @@ def decimals(figures: pd.DataFrame, digits: Digits = None, *, ratio: bool = Fals
     own = 1 - np.floor(np.log10(figures["mcse"].where(figures["mcse"] > 1e-13 * figures["value"].abs())))
     usual = np.floor(own.groupby([figures["metric"], figures["measure"]]).transform("median"))
     places = usual.where(usual.between(0, 7) & ~((own - usual).abs() > 1) & (figures["value"].abs() < 1e7))
-    shares = list(filter(is_share, figures["measure"].unique()))
+    shares = [name for name in figures["measure"].unique() if is_share(name) or family(name) in TEST_ROLES]
     places = places.mask(figures["measure"].isin(shares), np.fmax(3, usual - 1))
     if ratio:
         places[:] = 2
@@ -66,7 +66,7 @@ def decimals(figures: pd.DataFrame, digits: Digits = None, *, ratio: bool = Fals
 
 def legend(shown: list[TableEntry], figures: pd.DataFrame, manifest: Manifest, *, ratio: bool) -> str:
     has_power = "power" in map(family, figures["measure"].unique())
-    scope = ", in this cell or, for a power, in any" if has_power else ""
+    scope = " (for a power, in any cell)" if has_power else ""
     standings = {entry.standing for entry in shown}
     sentences = {
         f"From {replications(manifest)} a cell.": True,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from simstudy.report.measures import family, ideals
+from simstudy.report.measures import TEST_ROLES, family, ideals
 from simstudy.summarise.frames import key_columns
 from simstudy.summarise.levels import SIGNIFICANCE
 from simstudy.summarise.outcomes import BAND
@@ -39,7 +39,7 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
     summary, keys = results.summary, [*key_columns(results.run.manifest), "metric"]
     measures = {measure for _, measure in pairs}
     rows = summary[summary["measure"].isin(measures)].assign(exceeds_level=False, size_mcse=0.0)
-    if any(family(measure) in ("size", "power", "rejection") for measure in measures):
+    if any(family(measure) in (*TEST_ROLES, "rejection") for measure in measures):
         others = rows[~rows["measure"].isin(results.tests["measure"].unique())]
         rows = pd.concat([others, _tests(results)])
     rows = pd.DataFrame(list(dict.fromkeys(pairs)), columns=["metric", "measure"]).merge(rows)[rows.columns]

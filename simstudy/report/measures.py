@@ -5,8 +5,10 @@ from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import BAND
 
 DIFFERENCE = "paired difference"
+# What a table calls a rejection rate where the null holds, and where it does not.
+TEST_ROLES = ("size", "power")
 _COVERAGES = ("coverage", "joint_coverage", "coverage_of_attempts", "bias_eliminated_coverage")
-_SHARES = (*_COVERAGES, "rejection", "size", "power", "size_adjusted_power", "failure_rate")
+_SHARES = (*_COVERAGES, "rejection", "size_adjusted_power", "failure_rate")
 _SIGNED = ("bias", "relative_bias", "relative_se_error", "relative_precision", DIFFERENCE)
 _NAMES = {
     "sd": "SD",

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 
 from simstudy.report.marks import Pair, available, marked
-from simstudy.report.measures import family
+from simstudy.report.measures import TEST_ROLES, family
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import BAND, ESTIMATE
 from simstudy.summarise.results import Results
@@ -59,7 +59,7 @@ def topics(results: Results) -> list[Topic]:
     found = []
     for (measures, _), metrics in (grouped or {(("failure_rate",), False): list(by_metric)}).items():
         pairs = [(metric, measure) for metric in metrics for measure in measures]
-        is_test = measures[0] in ("size", "power", "rejection")
+        is_test = measures[0] in (*TEST_ROLES, "rejection") and measures[0] not in manifest.measures
         is_one_measure = len(measures) == 1 or is_test or measures[0] in manifest.measures
         name = "_".join([*metrics, measures[0]] if is_one_measure else metrics).removeprefix(f"{ESTIMATE}_")
         is_incidental = is_test and not any(_has_tests(manifest, by_metric[metric]) for metric in metrics)
@@ -77,7 +77,7 @@ def main_topics(results: Results) -> list[Topic]:
 def _has_tests(manifest: Manifest, measures: list[str]) -> bool:
     """Whether the study asks for tests, or has both cells where the null holds and cells where it fails."""
     is_asked = "p_value" in manifest.fields or manifest.null_when or manifest.null_value or manifest.alpha
-    return bool(is_asked) or {"size", "power"} <= set(measures)
+    return bool(is_asked) or set(TEST_ROLES) <= set(measures)
 
 
 def _by_estimand(topic: Topic, results: Results) -> list[Topic]:

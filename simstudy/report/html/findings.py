@@ -34,7 +34,10 @@ def sentences(topic: Topic, manifest: Manifest) -> Iterator[str]:
             yield f"Exceeds its {100 * (1 - manifest.level):g}% level{what}: {worst}."
         elif measure == "rejection":
             yield "These may be sizes or powers: give the study `null_when` to say where the null holds."
-        elif measure == "power" and rows["estimator"].nunique() > 1:
+        elif measure == "power" and rows.loc[~oversized, "estimator"].nunique() < 2:
+            if oversized.any():
+                yield f"The powers{what} are not compared: fewer than two tests always keep their level."
+        elif measure == "power":
             leaders = _leaders(rows[~oversized], manifest)
             yield f"Clearly the most powerful{what}, of the tests that always keep their level: {leaders}."
         elif measure in ("mean", "rmse") and (rows["standing"] != "").any():

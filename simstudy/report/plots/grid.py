@@ -63,7 +63,7 @@ class Grid:
         self.view, self.layout = view, layout
         self.notes: list[str] = []
         self.looks = looks(view.manifest.estimators)
-        free = [factor for factor in layout.others(view) if factor not in within]
+        free = _telling([factor for factor in layout.others(view) if factor not in within], view)
         self.rows, self.columns = _assign(view, layout, free, rows, columns, most)
         data = view.data.assign(
             row=settings(self.rows, len(view.data)), column=settings(self.columns, len(view.data))
@@ -161,6 +161,11 @@ class Grid:
         panels = [figure.add_subplot(places[place]) for place in self.places]
         for panel, part, place in zip(panels, self.parts, self.places, strict=True):
             self._name(panel, part.index[0], *place)
+        # Titles of several lines must not squeeze the panels.
+        breaks = {row: 0 for row, _ in self.places}
+        for panel, (row, _) in zip(panels, self.places, strict=True):
+            breaks[row] = max(breaks[row], panel.get_title().count("\n"))
+        figure.set_figheight(figure.get_figheight() + 0.14 * sum(breaks.values()))
         return figure, panels
 
     def _name(self, panel: Axes, first: int, row: int, column: int) -> None:
@@ -179,8 +184,14 @@ class Grid:
         if side and not any(own == row and other > column for own, other in self.places):
             where: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
             panel.annotate(
-                wrap(side, self.panel_height), (1, 0.5), (4, 0), rotation=-90, va="center", **where
+                wrap(side, self.panel_height + 0.2), (1, 0.5), (4, 0), rotation=-90, va="center", **where
             )
+
+
+def _telling(factors: list[Factor], view: View) -> list[Factor]:
+    """Without those that a design's own label of its rows already settles, so that titles stay short."""
+    labels = [view.factors[name] for name in view.manifest.row_labels if view.factors[name] in factors]
+    return [factor for factor in factors if factor in labels or not any(map(factor.follows_from, labels))]
 
 
 def _places(parts: list[pd.DataFrame], *, wraps: bool) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import functools
 import io
 import math
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,7 @@ DASHES = (
 )
 
 _TIE = "\N{NO-BREAK SPACE}"
+_COMMA = re.compile(r", (?![^(]*\))")  # but not one in parentheses
 _Options = ParamSpec("_Options")
 _SETTINGS = {
     # Users' names are not formulas.
@@ -195,7 +197,7 @@ def wrap(text: str, inches: float, *, whole_words: bool = False) -> str:
     wrapper = textwrap.TextWrapper(width, break_long_words=not whole_words, max_lines=4, placeholder=" …")
     lines = []
     for line in text.split("\n"):
-        parts = (part.replace(" ", _TIE) if len(part) < width else part for part in line.split(", "))
+        parts = (part.replace(" ", _TIE) if len(part) < width else part for part in _COMMA.split(line))
         lines.append(wrapper.fill(", ".join(parts)))
     return "\n".join(lines).replace(_TIE, " ")
 

@@ -17,6 +17,7 @@ from simstudy.report.plots.style import looks
 from simstudy.report.plots.view import select
 from simstudy.report.plots.zip_plots import ranked_intervals
 from simstudy.summarise.outcomes import Outcome
+from tests.report import shapes
 from tests.report.shapes import AWKWARD
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -249,6 +250,12 @@ def test_where_higher_is_better_the_others_fall_short_of_the_leader(study):
     means = results.ranking.query("metric == 'closeness' and n == 20")["value"]
     assert sorted(points(figure.axes[0])[:, 1]) == pytest.approx(sorted(means / means.max()))
     assert "Higher and further left" in figure.caption
+
+
+def test_a_designs_label_stands_for_its_row_in_a_title(tmp_path):
+    design = [{"case": "easy", "scale": 1, "n": 20}, {"case": "hard", "scale": 3, "n": 5}]
+    results = shapes.run(tmp_path, scenario=shapes.Normal, design=design, estimators=[shapes.mean])
+    assert [panel.get_title() for panel in plots.by_cell(results).axes] == ["case = easy", "case = hard"]
 
 
 def test_importing_the_package_loads_no_matplotlib():
