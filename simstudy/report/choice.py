@@ -80,9 +80,10 @@ def _views(results: Results) -> Iterator[View]:
         for metric in dict.fromkeys(metric for metric, _ in topic.pairs):
             own = [rates.get(measure, measure) for name, measure in topic.pairs if name == metric]
             wanted = {"joint_coverage", "width"} if metric == BAND else shown
-            measures = tuple(measure for measure in own if measure in wanted)
-            vectors = rows.loc[(rows["metric"] == metric) & rows["measure"].isin(measures), "vector"]
-            subjects |= dict.fromkeys((metric, measures, vector) for vector in vectors)
+            for vector, found in rows[rows["metric"] == metric].groupby("vector", sort=False)["measure"]:
+                # One estimand may lack a measure that another has, as it may lack an SE.
+                if measures := tuple(measure for measure in own if measure in wanted.intersection(found)):
+                    subjects[metric, measures, str(vector)] = None
     leading = [subject for subject in subjects if subject[0] not in manifest.extras]
     if not leading:
         yield select(results)

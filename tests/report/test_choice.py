@@ -6,6 +6,7 @@ import simstudy
 from simstudy.report.choice import choose_plots
 from simstudy.report.parallel import forked_map
 from simstudy.report.plots.style import files
+from tests.report import shapes
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,15 @@ def test_the_call_draws_its_plot(study, shape):
     results = study(shape)
     drawing = choose_plots(results)[1]
     assert files(eval(drawing.call, {"simstudy": simstudy, "results": results})) == files(drawing.draw())
+
+
+def test_each_estimand_gets_the_measures_that_it_has(tmp_path):
+    def moments(x):
+        return {"$a$": {"estimate": x.mean(), "se": 1.0}, "$a!": x.std()}
+
+    results = shapes.run(tmp_path, scenario=shapes.TwoEstimands, sizes=[5, 20], estimators=[moments])
+    stems = [drawing.stem for drawing in choose_plots(results)]
+    assert stems[:2] == ["a_bias_rmse_coverage_against_size", "a_bias_rmse_against_size"]
 
 
 def test_figures_drawn_side_by_side_are_the_same(study):
