@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from simstudy.checking.probes import ROWS, probe
+from simstudy.checking.probes import ROWS, implied_quantity, probe
 from simstudy.checking.trials import AWKWARD, ORDINARY, UNEQUAL, Trial
 from simstudy.config.build import build_study
 from simstudy.config.overrides import Override
@@ -98,10 +98,11 @@ def _verdict(plan: Plan, method: Method, cells: dict[str, Cell]) -> Verdict:
     rngs = GlobalRngs(replace(plan, cells=(), estimators=()))
     rngs.include_numpy = False
     with capturing(rngs) as capture:
-        probes = {
-            kind: probe(method, cell, capture, any_estimands=isinstance(cell.scenario, Trial))
-            for kind, cell in cells.items()
-        }
+        first = next(iter(cells.values()))
+        if isinstance(first.scenario, Trial):
+            quantity = implied_quantity(method, first, capture)
+            cells = {kind: replace(cell, quantity=quantity) for kind, cell in cells.items()}
+        probes = {kind: probe(method, cell, capture) for kind, cell in cells.items()}
     # A curve comes from two groups. Anything else may come from pairs, such as times and events.
     excused = {*AWKWARD} if any(found.gave_curves for found in probes.values()) else {*AWKWARD, UNEQUAL}
     for kind, found in probes.items():

@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy.config.study import FIELDS
 from simstudy.draw.capture import Capture
-from simstudy.draw.containers import take
+from simstudy.draw.containers import take_from_result
 from simstudy.draw.datasets import Datasets, draw
 from simstudy.estimate.batch import Fits, Rows
 from simstudy.estimate.calls import Caller
@@ -31,15 +31,11 @@ class Probe:
     gave_curves: bool
 
 
-def probe(estimator: Method, cell: Cell, capture: Capture, *, any_estimands: bool) -> Probe:
-    """With `any_estimands`, the estimator's own first result says what it estimates."""
+def probe(estimator: Method, cell: Cell, capture: Capture) -> Probe:
     datasets = draw(cell, ROWS, capture)
     watched = _Watched(estimator.function, estimator.blockwise)
     estimator = replace(estimator, function=watched)
     results = _results(estimator, datasets, capture)
-    if any_estimands and (quantity := _implied_quantity(watched.first_result, datasets)):
-        datasets = replace(datasets, quantity=quantity)
-        results = _results(estimator, datasets, capture)
     curves = [result for result in results if isinstance(result, np.ndarray)]
     faults = [fault for heights in curves for fault in curve_module(cell.curves).faults(heights)]
     if watched.changed_inputs:
@@ -76,33 +72,37 @@ class _Watched:
             self.changed_inputs |= not before.uncacheable_reason and fingerprint(data).digest != before.digest
         if self.first_result is None:
             with contextlib.suppress(Exception):
-                self.first_result = take(result, 0) if self.blockwise else result
+                self.first_result = take_from_result(result, 0, len(data[0])) if self.blockwise else result
         return result
 
 
-def _implied_quantity(result: Any, datasets: Datasets) -> Quantity | None:
-    """The form of a truth that would suit a dict of estimands or a vector."""
-    cell = datasets.cell
-
-    def zeros(value: Any) -> Any:
-        if isinstance(value, Mapping) and not value.keys() - KNOWN_KEYS:
-            value = next((value[field] for field in FIELDS if field in value), None)
-        if isinstance(value, Mapping) and not curve_module(cell.curves).vertex_keys(value):
-            return {key: zeros(each) for key, each in value.items() if key not in ("extra", "error")}
-        if hasattr(value, "index") and not isinstance(value, list | tuple | str):
-            labels = value.get("term", value.index) if value.ndim == 2 else value.index
-            return None if KNOWN_KEYS.issuperset(labels) else dict.fromkeys(labels)
-        # One value for each observation is more likely a slip than a vector of estimates.
-        is_vector = (
-            np.ndim(value) == 1
-            and type(value) is not tuple
-            and len(value) not in map(len, datasets.arguments(0))
-        )
-        return np.zeros(len(value)) if is_vector else None
-
+def implied_quantity(estimator: Method, cell: Cell, capture: Capture) -> Quantity:
+    """The form of a truth that would suit the estimator's first result, such as a dict or a vector."""
+    datasets = draw(cell, ROWS, capture)
+    watched = _Watched(estimator.function, estimator.blockwise)
+    _results(replace(estimator, function=watched), datasets, capture)
     with contextlib.suppress(ValueError):
-        return read_truth(zeros(result), None, cell.curves)[0]
-    return None
+        return read_truth(_truth_like(watched.first_result, datasets), None, cell.curves)[0]
+    return cell.quantity
+
+
+def _truth_like(result: Any, datasets: Datasets) -> Any:
+    curves = curve_module(datasets.cell.curves)
+    # Beside an estimate or a p-value, an unknown key is a misspelt field, and no estimand.
+    if isinstance(result, Mapping) and (
+        result.keys() <= KNOWN_KEYS or result.keys() & {"estimate", "p_value"}
+    ):
+        result = next((result[field] for field in FIELDS if field in result), None)
+    if isinstance(result, Mapping) and not curves.vertex_keys(result):
+        estimands = (key for key in result if key not in ("extra", "error"))
+        return {key: _truth_like(result[key], datasets) for key in estimands}
+    if hasattr(result, "iloc"):
+        labels = result.get("term", result.index) if result.ndim == 2 else result.index
+        return None if KNOWN_KEYS.issuperset(labels) else dict.fromkeys(labels)
+    if np.ndim(result) != 1 or type(result) is tuple:
+        return None
+    # One value for each observation is more likely a slip than a vector of estimates.
+    return None if len(result) in map(len, datasets.arguments(0)) else np.zeros(len(result))
 
 
 def _results(estimator: Method, datasets: Datasets, capture: Capture) -> list[Any]:

@@ -158,7 +158,7 @@ def faults(heights: np.ndarray) -> Iterator[str]:
     elif heights.min() < -ROUNDING or heights.max() > 1 + ROUNDING:
         yield "range: its curve goes outside [0, 1]"
     if (np.maximum.accumulate(heights) - heights > ALLOWED_DIP).any():
-        yield "monotonicity: its curve decreases as t rises"
+        yield "monotonicity: its curve decreases as t rises; if it is no ROC curve, check it in its study"
 
 
 def _band(rates: np.ndarray, lower: np.ndarray, upper: np.ndarray, truth: Curve | None) -> tuple[Any, ...]:

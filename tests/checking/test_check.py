@@ -3,6 +3,7 @@ import pytest
 
 import estimators
 import simstudy
+from simstudy.checking.check import examine
 from simstudy.cli.main import main
 from simstudy.config import catalog
 
@@ -58,3 +59,13 @@ def test_a_study_supplies_other_kinds_of_data(workspace, capsys):
     assert main(["check", "mine.f"]) == 2
     assert main(["check", "mine.f", "--study", "three.yaml"]) == 1
     assert "changed inputs" in capsys.readouterr().out
+
+
+def test_a_misspelt_field_is_not_taken_for_an_estimand():
+    with pytest.raises(AssertionError, match="unknown key 'stderr'"):
+        simstudy.check(lambda x: {"estimate": x.mean(), "stderr": 1.0})
+
+
+def test_a_vector_is_one_on_a_sample_of_its_own_length():
+    (verdict,) = examine(lambda x: np.array([x.min(), x.max()]))
+    assert verdict.problems == verdict.notes == []
