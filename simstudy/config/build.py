@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from simstudy.config.composition import interpolated, layers_of, plain
+from simstudy.config.composition import interpolated, layers_of, plain, with_design_path
 from simstudy.config.draft import Draft
+from simstudy.config.entries import GROUPS
 from simstudy.config.overrides import Override
 from simstudy.config.sources import builtin_settings, locate
 from simstudy.config.study import Study
 from simstudy.config.validation import validated
+from simstudy.errors import ConfigError
 
 
 def build_study(source: str | Path | None, overrides: Sequence[Override] = ()) -> Study:
@@ -23,9 +25,21 @@ def build_study(source: str | Path | None, overrides: Sequence[Override] = ()) -
     base = builtin_settings() | {"name": found.stem}
     layers, variables = interpolated(layers_of(found), base, overrides)
     draft = Draft(base)
-    for layer in layers:
+    for layer in map(with_design_path, layers):
         # A new scenario drops the exhibits, so a layer's own come last.
         keys = sorted((key for key in layer if key not in variables), key=lambda key: key == "exhibits")
         draft.apply([Override(key, layer[key]) for key in keys])
     draft.apply([each for each in overrides if each.key.partition(".")[0] not in variables])
+    _refuse_missing_values(draft, found)
     return validated(draft, tuple(dict.fromkeys([found.resolve().parent, Path.cwd()])))
+
+
+def _refuse_missing_values(draft: Draft, path: Path) -> None:
+    """In Hydra's files, ??? marks a value that must be given."""
+    values = draft.settings | {f"scenario.{name}": value for name, value in draft.shared_parameters.items()}
+    for key in GROUPS:
+        for entry in draft.settings[key] or ():
+            values |= {f"{key}.{entry.label}.{name}": value for name, value in entry.options.items()}
+    for key, value in values.items():
+        if isinstance(value, str) and value == "???":
+            raise ConfigError(f"{path} leaves {key} open, as ???. Give it a value.")

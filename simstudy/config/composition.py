@@ -10,6 +10,7 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simstudy.config import catalog
+from simstudy.config.draft import names_no_target
 from simstudy.config.entries import GROUPS
 from simstudy.config.overrides import Override
 from simstudy.config.sources import builtin_settings, file_settings
@@ -18,6 +19,10 @@ from simstudy.errors import ConfigError, suggest
 Layer = dict[str, Any]
 GROUP_KEYS = {group: key for key, group in GROUPS.items()}
 LAYERS = "_layers_"
+# The folder of a layer's file, from which the path of its design starts.
+FOLDER = "_folder_"
+# The last name in a reference that is relative, as in ${.mu}, or goes through a list, as in ${scenario.0.mu}.
+LOCAL_REFERENCE = re.compile(r"\$\{(?:\.|[\w.]+[.\[]\d+\]?\.)(?:[\w.]*\.)?([\w-]+)\}")
 
 
 def layers_of(path: Path, within: tuple[Path, ...] = ()) -> list[Layer]:
@@ -30,11 +35,19 @@ def layers_of(path: Path, within: tuple[Path, ...] = ()) -> list[Layer]:
     if not isinstance(defaults, list):
         raise ConfigError(f"{path}: defaults must be a list, such as [paper, _self_].")
     if isinstance(own.get("design"), str):
-        own["design"] = str(path.parent / Path(own["design"]).expanduser())
+        own[FOLDER] = str(path.parent)
     layers: list[Layer] = []
     for entry in defaults if "_self_" in defaults else [*defaults, "_self_"]:
         layers += [own] if entry == "_self_" else _default(entry, path, (*within, path.resolve()))
     return layers
+
+
+def with_design_path(layer: Layer) -> Layer:
+    settings = dict(layer)
+    folder = settings.pop(FOLDER, None)
+    if folder and isinstance(settings["design"], str):
+        settings["design"] = str(folder / Path(settings["design"]).expanduser())
+    return settings
 
 
 def interpolated(
@@ -44,19 +57,46 @@ def interpolated(
     referred = set(re.findall(r"\$\{\.*([\w-]+)", repr(layers)))
     if "${" not in repr(layers):
         return layers, set()
+    variables = referred - base.keys()
+    given = [
+        {each.key: each.value}
+        for each in overrides
+        if each.action == "set" or each.key.partition(".")[0] in variables
+    ]
+    _refuse_outdated_references([*layers, *given])
     try:
         whole = OmegaConf.create(base)
-        given = [{each.key: each.value} for each in overrides if each.action == "set"]
         for key, value in (item for layer in [*layers, *given] for item in layer.items()):
             # A function, or an option of a list's entry, is nothing that can be referred to.
             with contextlib.suppress(OmegaConfBaseException, TypeError, ValueError):
                 OmegaConf.update(whole, key, value, merge=isinstance(value, Mapping))
         whole[LAYERS] = layers
-        return plain(whole[LAYERS]), referred - base.keys()
+        # A later layer or an override may yet fill in a ???.
+        resolved: Any = OmegaConf.to_container(whole[LAYERS], resolve=True)
+        return resolved, variables
     except OmegaConfBaseException as error:
         raise ConfigError(
             f"{str(error).splitlines()[0]}. Mend that ${{…}}, or write \\${{ for the text."
         ) from None
+
+
+def _refuse_outdated_references(layers: list[Layer]) -> None:
+    """A local reference sees only its own file, and would miss a value that is set later."""
+    for position, layer in enumerate(layers):
+        later = {name for each in layers[position + 1 :] for name in _names_set_by(each)}
+        for name in LOCAL_REFERENCE.findall(repr(layer)):
+            if name in later:
+                raise ConfigError(
+                    f"A ${{…}} would still give the file's own {name}, which is set again later. Keep that "
+                    f"value in a top-level key, such as my_{name}, and refer to it as ${{my_{name}}}."
+                )
+
+
+def _names_set_by(layer: Layer) -> Iterator[str]:
+    for key, value in layer.items():
+        yield key.rpartition(".")[2]
+        if names_no_target(value):
+            yield from value
 
 
 def plain(value: Any) -> Any:
@@ -75,26 +115,35 @@ def _default(entry: Any, path: Path, within: tuple[Path, ...]) -> Iterator[Layer
         yield from _option(group, option, path, within, packaged=False)
         return
     for written, options in entry.items():
-        group = written.split()[-1].strip("/")
+        # Hydra's keywords, `optional` and `override`, come before the group.
+        keywords, _, group = str(written).strip().rpartition(" ")
+        group = group.strip("/")
         if options is None or group.startswith("hydra/"):
             continue
-        layers = [
-            layer
-            for option in _listed(options)
-            for layer in _option(group, option, path, within, packaged=True)
-        ]
+        names = _listed(options)
+        if "optional" in keywords:
+            names = [name for name in names if _exists(group, name, path)]
+        layers = [layer for name in names for layer in _option(group, name, path, within, packaged=True)]
         key = GROUP_KEYS.get(group, group)
-        yield from (
-            [{key: [layer[key] for layer in layers]}]
-            if isinstance(options, list) and key in GROUPS
-            else layers
-        )
+        if layers and isinstance(options, list) and key in GROUPS:
+            yield {key: [layer[key] for layer in layers]}
+        else:
+            yield from layers
+
+
+def _files(group: str, option: str, path: Path) -> list[Path]:
+    candidates = (path.parent / group / f"{option}{suffix}" for suffix in (".yaml", ".yml", ""))
+    return [file for file in candidates if file.is_file()]
+
+
+def _exists(group: str, option: str, path: Path) -> bool:
+    return bool(_files(group, option, path) or catalog.find(GROUPS.get(group, group), option))
 
 
 def _option(group: str, option: str, path: Path, within: tuple[Path, ...], *, packaged: bool) -> list[Layer]:
     key = GROUP_KEYS.get(group, group)
-    for file in (path.parent / group / f"{option}{suffix}" for suffix in (".yaml", ".yml", "")):
-        if file.is_file() and (file.resolve() != path.resolve() or not catalog.find("study", option)):
+    for file in _files(group, option, path):
+        if file.resolve() != path.resolve() or not catalog.find("study", option):
             is_study = key == "study" or not packaged or "@package _global_" in file.read_text("utf-8-sig")
             return layers_of(file, within) if is_study else [{key: file_settings(file, lower_keys=False)}]
     if group in ("", "study") and (study := catalog.find("study", option)):

@@ -132,7 +132,7 @@ def _checks(rows: Any) -> np.ndarray:
         return _combined([_checks(column) for column in (rows.values() if isinstance(rows, dict) else rows)])
     if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
         if isinstance(rows, np.ma.MaskedArray):
-            rows = rows.astype(float).filled(np.nan)
+            rows = np.ma.filled(rows.astype(float), np.nan)
         return _weighted_sums(rows.reshape(len(rows), -1))
     if type(rows) is not list:
         rows = [take(rows, row) for row in range(len(rows))]

@@ -18,6 +18,7 @@ from simstudy.plan.loading import homes, resolved, users_code
 from simstudy.plan.methods import Method, make_methods, mark
 from simstudy.plan.options import parameters_of
 from simstudy.plan.quantities import curve_module
+from simstudy.plan.sizes import PREVALENCE, TOTAL
 
 RESERVED_COLUMNS = (
     *("scenario", "estimand", "estimator", "replication", "truth", *FIELDS, *BAND_FIELDS),
@@ -86,6 +87,7 @@ def planned(study: Study, design: Design = make_rows) -> Iterator[Plan]:
         with changes.following():
             plan = _make_plan(study, design)
         _check_names(plan, study)
+        _check_row_labels(plan)
         _check_analysis(plan, study)
         try:
             yield plan
@@ -138,6 +140,18 @@ def _check_names(plan: Plan, study: Study) -> None:
     # A user's estimator may return extras, whose names are known only once it has run.
     if all(is_ours(str(mark(each.function, "__module__"))) for each in plan.estimators):
         check_precision(study, [*metrics, *(metric.name for metric in plan.estimands)])
+
+
+def _check_row_labels(plan: Plan) -> None:
+    """A column named like an estimator's option would seem to have set it."""
+    labels = set(plan.row_labels) - {TOTAL, PREVALENCE}
+    for estimator in plan.estimators if labels else ():
+        for name, parameter in parameters_of(estimator.function).items():
+            if name in labels and parameter.default is not parameter.empty:
+                raise ConfigError(
+                    f"The design's column {name!r} cannot set that option of {estimator.name}. List its "
+                    "values under the estimator, or rename the column if it only labels the rows."
+                )
 
 
 def _check_analysis(plan: Plan, study: Study) -> None:

@@ -170,9 +170,10 @@ def _not_excluded(rows: list[Row], queries: Sequence[str]) -> list[Row]:
 
     frame = pd.DataFrame(map(dict, map(_columns, rows)))
     excluded = pd.Series(False, frame.index)
+    booleans = {"true": True, "false": False}  # as the rest of a YAML file spells them
     for query in queries:
         try:
-            matches = frame.eval(query, engine="python", local_dict={}, global_dict={})
+            matches = frame.eval(query, engine="python", resolvers=[booleans], local_dict={}, global_dict={})
         except Exception as error:
             columns = ", ".join(frame.columns)
             raise ConfigError(

@@ -166,3 +166,13 @@ def test_an_empty_cell_of_a_later_design_keeps_the_files_value(workspace):
     design = [{"shift": 1, "n": 3}, {"shift": None, "n": None}]
     rows = simstudy.run("study.yaml", design=design, replications=1, jobs=1, report=False).replications
     assert rows[["shift", "n"]].to_numpy().tolist() == [[1, 3], [5, 7]]
+
+
+def test_a_column_named_like_an_estimators_option_is_refused(workspace):
+    with pytest.raises(ConfigError, match="cannot set that option"):
+        workspace.run(design=[{"shift": 1, "trim": 0.2}], estimators=[lambda x, trim=0: x.mean()])
+
+
+def test_exclude_takes_booleans_as_yaml_spells_them(workspace):
+    design = [{"shift": 1, "hard": True}, {"shift": 2, "hard": False}]
+    assert set(workspace.rows(design=design, exclude="hard == true")["shift"]) == {2}
