@@ -32,9 +32,10 @@ def copy_of(value: Any) -> Any:
 
 def copy_of_arrays(value: Any) -> Any:
     """A copy of the dicts, lists, arrays and frames in a value. Other objects, such as models, are shared."""
-    if type(value) is dict:
-        return {key: copy_of_arrays(item) for key, item in value.items()}
-    is_array = isinstance(value, list | np.ndarray) or hasattr(type(value), "iloc")
+    kind = type(value)
+    if kind is dict:
+        return {key: item if type(item) in IMMUTABLE else copy_of_arrays(item) for key, item in value.items()}
+    is_array = kind is list or isinstance(value, np.ndarray) or hasattr(kind, "iloc")
     return value.copy() if is_array else value
 
 

@@ -33,9 +33,10 @@ def holds_floats(column: str) -> bool:
 @functools.cache
 def _extra_type(kind: Any) -> str | None:
     bases = {"bool": bool | np.bool_, "int": int | np.integer, "float": float | np.floating, "text": str}
-    return next(
-        (name for name, base in bases.items() if issubclass(kind, base) and kind is not np.timedelta64), None
-    )
+    for name, base in bases.items():
+        if issubclass(kind, base) and kind is not np.timedelta64:
+            return name
+    return None
 
 
 class Batch:
@@ -95,14 +96,14 @@ class Fits(Batch):
 
     def add_extra(self, rows: Rows, name: str, value: Any) -> None:
         """Numbers, booleans and text are kept. A block's extra has a value a row, or one for all."""
-        if isinstance(value, np.ndarray) and not value.ndim:
-            value = value[()]
         if kind := _extra_type(value.__class__):
             if kind == "text" or (kind == "int" and abs(int(value)) >= 2**63):
                 kind, value = "text", str(value).encode(errors="replace").decode()
             self.column(f"{EXTRA}{kind}.{name}")[rows, 0] = EXTRA_TYPES[kind](value)
             if isinstance(value, np.generic):
                 self.forms.add(f"{NUMPY} {name}")
+        elif isinstance(value, np.ndarray) and not value.ndim:
+            self.add_extra(rows, name, value[()])
         elif isinstance(rows, slice) and (isinstance(value, list) or getattr(value, "ndim", 0) == 1):
             if len(value) != rows.stop - rows.start:
                 return
