@@ -19,7 +19,7 @@ from simstudy.plan.options import parameters_of
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Diagnosis:
     estimator: str
     problems: list[str]
     notes: list[str]
@@ -52,11 +52,11 @@ def check(estimator: Any, *, study: str | Path | None = None) -> None:
     --------
     >>> simstudy.check(lambda x: x.mean())
     """
-    if faulty := [verdict for verdict in examine(estimator, study=study) if verdict.problems]:
+    if faulty := [diagnosis for diagnosis in examine(estimator, study=study) if diagnosis.problems]:
         raise CheckError("\n".join(map(str, faulty)))
 
 
-def examine(estimator: Any, *, study: str | Path | None = None) -> list[Verdict]:
+def examine(estimator: Any, *, study: str | Path | None = None) -> list[Diagnosis]:
     settings: dict[str, Any] = {
         "estimators": [estimator],
         "metrics": [],
@@ -68,8 +68,10 @@ def examine(estimator: Any, *, study: str | Path | None = None) -> list[Verdict]
         settings["scenario"] = {"_target_": Trial, "kind": [*ORDINARY, *AWKWARD]}
     with planned(build_study(study, [Override(*setting) for setting in settings.items()])) as plan:
         if study is not None:
-            return [_verdict(plan, method, {str(plan.cells[0]): plan.cells[0]}) for method in plan.estimators]
-        return [_verdict(plan, method, _trials(method, plan.cells)) for method in plan.estimators]
+            return [
+                _diagnose(plan, method, {str(plan.cells[0]): plan.cells[0]}) for method in plan.estimators
+            ]
+        return [_diagnose(plan, method, _trials(method, plan.cells)) for method in plan.estimators]
 
 
 def _trials(method: Method, cells: tuple[Cell, ...]) -> dict[str, Cell]:
@@ -91,7 +93,7 @@ def _trials(method: Method, cells: tuple[Cell, ...]) -> dict[str, Cell]:
     }
 
 
-def _verdict(plan: Plan, method: Method, cells: dict[str, Cell]) -> Verdict:
+def _diagnose(plan: Plan, method: Method, cells: dict[str, Cell]) -> Diagnosis:
     problems: dict[str, dict[str, None]] = defaultdict(dict)
     notes: dict[str, dict[str, None]] = defaultdict(dict)
     # No generator is seeded here, so that an estimator that draws from one other than its `rng` is found out.
@@ -112,7 +114,7 @@ def _verdict(plan: Plan, method: Method, cells: dict[str, Cell]) -> Verdict:
             # A method may decline a sample now and then; a bad result on an ordinary one is a fault.
             unusable = len(found.failures) >= len(ROWS) or reason.startswith(("returned", "its curve"))
             (problems if unusable and kind not in excused else notes)[f"fails: {reason}"][kind] = None
-    return Verdict(
+    return Diagnosis(
         method.name, _lines(problems), _lines({key: notes[key] for key in notes if key not in problems})
     )
 

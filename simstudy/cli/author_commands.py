@@ -88,6 +88,8 @@ def _described(group: str, name: str, width: int) -> str:
 def _check(arguments: argparse.Namespace) -> int:
     from simstudy.checking.check import examine
 
-    verdicts = [verdict for name in arguments.estimators for verdict in examine(name, study=arguments.study)]
-    print("\n\n".join(map(str, verdicts)))
-    return int(any(verdict.problems for verdict in verdicts))
+    diagnoses = [
+        diagnosis for name in arguments.estimators for diagnosis in examine(name, study=arguments.study)
+    ]
+    print("\n\n".join(map(str, diagnoses)))
+    return int(any(diagnosis.problems for diagnosis in diagnoses))

@@ -102,5 +102,5 @@ def check_null_value(null_value: float | Mapping[str, float], quantities: Iterab
 
 def check_measure_names(names: Iterable[str]) -> None:
     for name in names:
-        if split_level(name)[0] in MEASURES:
+        if split_level(name)[0] in (*MEASURES, "size", "power"):  # as tables call a rejection rate
             raise ConfigError(f"measures: {name!r} is a built-in measure. Give yours another `name`.")

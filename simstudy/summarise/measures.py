@@ -47,7 +47,9 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
     yield from _standard_errors(outcome, spread, scatter)
     yield from _intervals_and_tests(outcome, centre)
     for measure, column in outcome.averaged.items():
-        yield measure, share(*tally(column)) if is_share(measure) else mean(moments(column))
+        # A band's coverage in one replication is the part of the curve that it holds, not a 0 or a 1.
+        is_count = is_share(measure) and measure != "coverage"
+        yield measure, share(*tally(column)) if is_count else mean(moments(column))
     if outcome.source != "extra":
         yield "failure_rate", share(outcome.failures, outcome.attempted)
 

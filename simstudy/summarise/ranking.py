@@ -22,7 +22,7 @@ ROUNDING = 1e-11
 EXCESS_FAILURES = 0.1
 
 
-class Place(NamedTuple):
+class Rank(NamedTuple):
     estimator: str
     rank: int
     standing: str
@@ -40,7 +40,7 @@ class Gap(NamedTuple):
 
 def rank(
     outcomes: dict[str, Outcome], statistics: dict[str, Statistic], *, is_loss: bool, higher: bool = False
-) -> tuple[list[Place], list[Gap]]:
+) -> tuple[list[Rank], list[Gap]]:
     """Rank the estimators in `statistics`, which holds each one's mean loss, or else its RMSE.
 
     With `higher`, the highest mean is best, and a difference from the leader is negative.
@@ -82,7 +82,7 @@ def rank(
             standing = "worse"
         else:
             standing = "best" if position == 1 and not (beaten or reliable) else "tied"
-        places.append(Place(name, position, standing))
+        places.append(Rank(name, position, standing))
     return places, gaps
 
 

@@ -314,3 +314,11 @@ def test_check_takes_vectors_extras_and_hidden_items(workspace):
     simstudy.check(lambda x, *, k: x[:k], study="s.yaml")
     with pytest.raises(AssertionError, match="not 2 numbers"):
         simstudy.check(lambda x: x[:3], study="s.yaml")
+
+
+def test_a_bands_measures_are_the_means_of_its_columns(workspace):
+    results = workspace.run(scenario="binormal", sizes=[20], estimators=["band"], replications=60)
+    found = results.summary.query("metric == 'band'").set_index("measure")["value"]
+    for measure in ("joint_coverage", "coverage", "width"):
+        assert found[measure] == pytest.approx(results.replications[f"band_{measure}"].mean())
+    assert found["coverage"] > found["joint_coverage"]

@@ -9,7 +9,7 @@ import pyarrow as pa
 from simstudy.estimate.batch import DATA_CHECK, EXTRA
 from simstudy.runner.messages import Need, WorkItem
 from simstudy.runner.reuse.comparison import Recomputed, Rows, differences, shared_replications
-from simstudy.runner.reuse.sampling import Sample
+from simstudy.runner.reuse.sampling import SampledRows
 from simstudy.store.records import UNREPEATABLE, repeat_subject
 from simstudy.store.segments import Segment
 from simstudy.store.work import Work
@@ -23,7 +23,7 @@ Rerun = Callable[[Sequence[WorkItem]], list[pa.Table]]
 class Finding:
     """A stored segment that gives other values now."""
 
-    sample: Sample
+    sample: SampledRows
     segment: Segment
     columns: dict[str, int]
     """Each with the first replication on which it differs."""
@@ -52,7 +52,7 @@ class Finding:
 
 
 def examine(
-    work: Work, samples: Sequence[Sample], rerun: Rerun, *, refit: Callable[[Sample], bool]
+    work: Work, samples: Sequence[SampledRows], rerun: Rerun, *, refit: Callable[[SampledRows], bool]
 ) -> tuple[list[Finding], set[int]]:
     """One finding for each culprit, and the estimators of which nothing could be compared.
 
@@ -82,7 +82,9 @@ def _need(work: Work, estimator: int, stored: Segment | None = None) -> Need:
     return Need(estimator, tuple(range(len(work.outline.metrics))), stored)
 
 
-def _items(work: Work, samples: Sequence[Sample], refit: Callable[[Sample], bool]) -> list[WorkItem]:
+def _items(
+    work: Work, samples: Sequence[SampledRows], refit: Callable[[SampledRows], bool]
+) -> list[WorkItem]:
     needs: dict[tuple[int, int, int], list[Need]] = defaultdict(list)
     for each in samples:
         rows = each.piece.replications
@@ -92,12 +94,12 @@ def _items(work: Work, samples: Sequence[Sample], refit: Callable[[Sample], bool
     return [WorkItem(cell, tuple(own), start, stop) for (cell, start, stop), own in sorted(needs.items())]
 
 
-def _was_compared(sample: Sample, fresh: Recomputed) -> bool:
+def _was_compared(sample: SampledRows, fresh: Recomputed) -> bool:
     rows = fresh.like(sample.fits) or [each for own in sample.segments for each in fresh.like(own)]
     return any(each.comparable().any() for each in rows)
 
 
-def _compare(work: Work, sample: Sample, fresh: Recomputed) -> Iterator[Finding]:
+def _compare(work: Work, sample: SampledRows, fresh: Recomputed) -> Iterator[Finding]:
     """Other data explain other fits, and those explain other metrics, so only the first is a finding."""
     replications = sample.piece.replications
     for rows in fresh.like(sample.fits):

@@ -20,7 +20,7 @@ SPREAD_SECONDS = 0.5
 MOST_NEW_ROWS = 5
 
 
-class Sample(NamedTuple):
+class SampledRows(NamedTuple):
     """Stored rows of one estimator. It and the cell are named by their position in the plan."""
 
     cell: int
@@ -36,14 +36,14 @@ class Sample(NamedTuple):
     def segments(self) -> list[Segment]:
         return [self.fits, *self.piece.metrics.values()]
 
-    def only(self, replications: range) -> "Sample":
+    def only(self, replications: range) -> "SampledRows":
         return self._replace(piece=replace(self.piece, replications=replications))
 
 
-def stored_rows(work: Work, count: int) -> list[Sample]:
+def stored_rows(work: Work, count: int) -> list[SampledRows]:
     """All that may serve for each cell's first `count` replications, but for fits that hung or crashed."""
     return [
-        Sample(position, index, piece)
+        SampledRows(position, index, piece)
         for position, cell in enumerate(work.outline.cells)
         for index, estimator in enumerate(work.outline.estimators)
         if work.fits_of(cell.key, estimator.name)
@@ -53,16 +53,23 @@ def stored_rows(work: Work, count: int) -> list[Sample]:
 
 
 def choose(
-    plan: Plan, work: Work, stored: Iterable[Sample], kind: Callable[[Sample], Hashable], *, new: bool
-) -> list[Sample]:
+    plan: Plan,
+    work: Work,
+    stored: Iterable[SampledRows],
+    kind: Callable[[SampledRows], Hashable],
+    *,
+    new: bool,
+) -> list[SampledRows]:
     """At least one fit of each scenario, estimator and `kind`. Estimators share their draws."""
-    groups: dict[Hashable, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[Hashable, dict[int, list[SampledRows]]] = defaultdict(lambda: defaultdict(list))
     for each in stored:
         groups[plan.cells[each.cell].name, each.estimator, kind(each)][each.cell].append(each)
     return [each for cells in groups.values() for each in _from_group(plan, work, cells, new)]
 
 
-def _from_group(plan: Plan, work: Work, cells: dict[int, list[Sample]], new: bool) -> Iterator[Sample]:
+def _from_group(
+    plan: Plan, work: Work, cells: dict[int, list[SampledRows]], new: bool
+) -> Iterator[SampledRows]:
     allowed = sum(len(each.piece.replications) for own in cells.values() for each in own) / ONE_IN
     rows, seconds = 0, 0.0
     # A cell's key is a digest, so this order is as good as random.
@@ -78,7 +85,7 @@ def _from_group(plan: Plan, work: Work, cells: dict[int, list[Sample]], new: boo
             rows, seconds = rows + len(called), seconds + len(called) * sample.fits.seconds
 
 
-def _from_cell(plan: Plan, work: Work, stored: list[Sample], new: bool) -> Iterator[Sample]:
+def _from_cell(plan: Plan, work: Work, stored: list[SampledRows], new: bool) -> Iterator[SampledRows]:
     """A stretch of replications, which costs far less than as many scattered ones."""
     cell, estimator = plan.cells[stored[0].cell], plan.estimators[stored[0].estimator]
     usable = [_usable(work, each) for each in stored]
@@ -102,7 +109,7 @@ def _from_cell(plan: Plan, work: Work, stored: list[Sample], new: bool) -> Itera
                 yield each.only(shared)
 
 
-def _usable(work: Work, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+def _usable(work: Work, sample: SampledRows) -> tuple[np.ndarray, np.ndarray]:
     """The replications that can be compared, and those among them that succeeded."""
     fits = sample.fits
     replications = np.arange(sample.piece.replications.start, sample.piece.replications.stop)

@@ -11,7 +11,7 @@ from simstudy.runner.reuse.adoption import adoptions, reused_names
 from simstudy.runner.reuse.changes import changes
 from simstudy.runner.reuse.findings import Finding, examine
 from simstudy.runner.reuse.input_files import changed_files
-from simstudy.runner.reuse.sampling import Sample, choose, stored_rows
+from simstudy.runner.reuse.sampling import SampledRows, choose, stored_rows
 from simstudy.runner.reuse.verdicts import SAME_DATA_REMEDY, Culprit, note_unrepeatable
 from simstudy.runner.scheduler import Scheduler
 from simstudy.store.pairing import unpaired
@@ -114,7 +114,7 @@ class Verifier:
         return self._act_on((each for each in findings if each.changed), adopted)
 
     def _examine(
-        self, work: Work, samples: Sequence[Sample], *, refit: Callable[[Sample], bool]
+        self, work: Work, samples: Sequence[SampledRows], *, refit: Callable[[SampledRows], bool]
     ) -> tuple[list[Finding], set[int]]:
         fits = [(len(each.piece.replications), each.fits.seconds) for each in samples if refit(each)]
         if (seconds := sum(count * each for count, each in fits)) > SILENT_SECONDS:
@@ -141,7 +141,7 @@ class Verifier:
                 )
         return refused
 
-    def _stored(self, work: Work, *, built_in: bool) -> list[Sample]:
+    def _stored(self, work: Work, *, built_in: bool) -> list[SampledRows]:
         """This run's share of the stored rows; with `built_in`, also those of our own methods alone."""
         study, plan = self._study, self._plan
         if not built_in and all(code.built_in for _, code in plan.code):
@@ -153,11 +153,11 @@ class Verifier:
             for item in self._scheduler.own([_as_item(each)])
         ]
 
-    def _is_built_in(self, sample: Sample) -> bool:
+    def _is_built_in(self, sample: SampledRows) -> bool:
         methods = (self._plan.estimators[sample.estimator], *self._plan.metrics)
         return self._plan.cells[sample.cell].code.built_in and all(each.code.built_in for each in methods)
 
 
-def _as_item(sample: Sample) -> WorkItem:
+def _as_item(sample: SampledRows) -> WorkItem:
     rows = sample.piece.replications
     return WorkItem(sample.cell, (Need(sample.estimator, ()),), rows.start, rows.stop)

@@ -1,20 +1,12 @@
 name: format2
 scenario:
-- _target_: binormal
-  true_auc: 0.9
-- _target_: gamma
-  true_auc: 0.9
+- {_target_: binormal, true_auc: 0.9}
+- {_target_: gamma, true_auc: 0.9}
 sizes:
 - 10
-- - 10
-  - 20
-estimators:
-- EE1
-- WRE
-- delong
-metrics:
-- levy
-- auc
+- [10, 20]
+estimators: [EE1, WRE, delong]
+metrics: [levy, auc]
 seed: 0
 replications: 12
 precision: null
