@@ -1,6 +1,7 @@
 """Time simstudy beside its peers, check that their answers agree, and print Markdown tables."""
 
 import argparse
+import compileall
 import contextlib
 import os
 import platform
@@ -33,6 +34,10 @@ parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.jo
 chosen = parser.parse_args().sections or list(SECTIONS)
 if unknown := set(chosen) - set(SECTIONS):
     parser.error(f"no section named {', '.join(unknown)}")
+
+# As pip does on installing. A checkout under PYTHONDONTWRITEBYTECODE would be compiled by every command.
+for package in ("simstudy", "estimators"):
+    compileall.compile_dir(release.ROOT / package, quiet=1)
 
 versions = ", ".join(
     f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "numba", "scikit-learn")

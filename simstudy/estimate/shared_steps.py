@@ -6,7 +6,7 @@ import hashlib
 import inspect
 import pickle
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -227,8 +227,21 @@ def _content(value: Any, *, portable: bool = False) -> Hashable:
             [labels, columns or value.to_numpy()], portable=portable
         )
     if portable:
-        return getattr(value, "__qualname__", kind.__qualname__)
+        name = getattr(value, "__qualname__", kind.__qualname__)
+        held = _data_in(value)
+        return (name, _content(held, portable=True)) if held else name
     try:
         return hashlib.sha256(pickle.dumps(value)).digest()
     except (pickle.PicklingError, TypeError, AttributeError):
         return value if isinstance(value, Hashable) else object()
+
+
+def _data_in(value: Any) -> list[Any]:
+    """What tells two objects of one class apart, as far as it is the same in every process."""
+    if isinstance(value, np.ndarray):
+        return [value.tolist()]
+    if isinstance(value, tuple | dict):
+        return list(value.items() if isinstance(value, dict) else value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return [getattr(value, field.name, None) for field in fields(value)]
+    return [item for item in getattr(value, "__dict__", {}).values() if hasattr(item, "shape")]

@@ -3,6 +3,9 @@
 import time
 import tracemalloc
 import warnings
+from collections import OrderedDict
+from dataclasses import dataclass
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -35,6 +38,11 @@ short_block = simstudy.blockwise(max_rows=3)(lambda x: by_name(x))
 """
 
 
+@dataclass(slots=True)
+class Held:
+    values: list
+
+
 def by_estimator(rows):
     return rows.pivot(index="replication", columns="estimator", values="estimate")
 
@@ -62,8 +70,15 @@ def test_blockwise_code_gets_the_streams_of_plain_code(workspace):
 
 @pytest.mark.parametrize(
     "wrap",
-    [np.array, pd.Series, lambda x: pd.DataFrame({"x": x, "g": "a"})],
-    ids=["array", "Series", "frame"],
+    [
+        pytest.param(np.array, id="array"),
+        pytest.param(pd.Series, id="Series"),
+        pytest.param(lambda x: pd.DataFrame({"x": x, "g": "a"}), id="frame"),
+        pytest.param(np.ma.array, id="masked array"),
+        pytest.param(lambda x: OrderedDict(x=x), id="a kind of dict"),
+        pytest.param(lambda x: Held(x.tolist()), id="dataclass"),
+        pytest.param(lambda x: SimpleNamespace(x=x), id="object with an array"),
+    ],
 )
 def test_other_arguments_get_another_result_and_another_stream(workspace, wrap):
     noise = simstudy.shared(lambda data, rng, k=0: rng.normal())
