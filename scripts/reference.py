@@ -14,7 +14,7 @@ OVERRIDES = {"paper": ["replications=10000"]}
 # What a reader would open. Running a study gives the rest.
 KEPT = {
     "paper": ("claims.csv", "summary.csv", "tables/*.md", "figures/figure?.png"),
-    "sensitivity": ("claims.csv",),
+    "sensitivity": ("tables/verdicts.md",),
     "zhang_huang": ("tables/published.md",),
 }
 USUALLY_KEPT = ("summary.csv", "tables/*.md", "figures/*.png")
