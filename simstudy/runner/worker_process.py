@@ -78,6 +78,8 @@ class WorkerProcess:
             self._file.unlink()
 
     def _submit(self, task: Task) -> Future[TaskResult]:
+        # Threads that start at a part of joblib can each find the rest half imported.
+        import joblib  # noqa: F401
         from joblib.externals.loky import ProcessPoolExecutor
 
         with self._lock:

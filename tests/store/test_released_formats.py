@@ -45,7 +45,9 @@ def test_a_report_can_be_written(stored):
 
 def test_running_its_study_again_gives_the_same_rows_and_keeps_its_work(stored):
     before = simstudy.load(stored).replications
-    work = {path.name: path.read_bytes() for path in (stored / "work").rglob("*.*")}
+    # jobs/ holds only the state of the latest run.
+    kept = [path for path in (stored / "work").rglob("*.*") if path.parent.name != "jobs"]
+    work = {path.name: path.read_bytes() for path in kept}
     after = simstudy.run(stored / "config.yaml", output=stored, jobs=1, report=False).replications
     pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-6)
     assert work.items() <= {path.name: path.read_bytes() for path in stored.rglob("*.*")}.items()

@@ -18,7 +18,7 @@ _HEIGHTS = (2.6, 1.7, 0.7)
 def paper_figures(results: Results) -> list[Drawing]:
     """Those for which the run has binormal cells with σ = 1 and m = n, at two sizes or more."""
     manifest, drawings = results.run.manifest, []
-    if _METRIC not in manifest.metrics or manifest.has_estimand_column:
+    if _METRIC not in set(results.summary["metric"]) or manifest.has_estimand_column:
         return []
     view = select(results, _METRIC, ["mean", "sd"])
     for number, (mu, measure) in enumerate(product((0, 1, 2), ("mean", "sd")), start=1):

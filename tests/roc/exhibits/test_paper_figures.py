@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import simstudy
 from simstudy.roc.exhibits.paper_figures import paper_figures
 from tests.report import shapes
 
@@ -43,3 +44,12 @@ def test_the_script_says_when_a_run_has_none_of_the_cells(study, monkeypatch):
     monkeypatch.setattr(sys, "argv", [SCRIPT, str(study("exact").run.folder)])
     with pytest.raises(SystemExit, match="none of the paper's cells"):
         runpy.run_path(SCRIPT, run_name="__main__")
+
+
+@pytest.mark.parametrize("study", ["paper", "robustness", "zhang_huang"])
+def test_a_study_whose_estimators_give_no_curve_still_has_its_report(study, tmp_path):
+    simstudy.run(
+        study, scenario="binormal", sizes=20, estimators="delong", replications=20, output=tmp_path, jobs=1
+    )
+    assert (tmp_path / "report.html").exists()
+    assert not list(tmp_path.glob("figures/figure?.png"))
