@@ -38,7 +38,7 @@ class Series:
         return _total(sizes), sizes
 
 
-class Candidates:
+class CandidateValues:
     def __init__(self, question: Question) -> None:
         self._question = question
         self.series: list[Series] = []

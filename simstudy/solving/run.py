@@ -19,7 +19,7 @@ from simstudy.runner.provenance import describe_run
 from simstudy.runner.run import naming_slow_fits, sigterm_raises
 from simstudy.runner.scheduler import Scheduler
 from simstudy.solving.answers import Answer
-from simstudy.solving.candidates import Candidates, Series
+from simstudy.solving.candidates import CandidateValues, Series
 from simstudy.solving.measuring import MeasureReader
 from simstudy.solving.question import Question
 from simstudy.solving.search import Search
@@ -49,7 +49,7 @@ def solve_study(study: Study, question: Question, *, quiet: bool = False, isolat
         )
     # These keys speak of the study's own cells and counts.
     study = replace(study, replications=question.budget, precision=None, null_when={}, claims=None)
-    candidates, progress = Candidates(question), Progress(quiet=quiet)
+    candidates, progress = CandidateValues(question), Progress(quiet=quiet)
     with sigterm_raises(), naming_slow_fits(progress), contextlib.ExitStack() as stack:
         with watching_files() as opened:
             plan = stack.enter_context(planned(study, candidates.make_rows))
@@ -82,7 +82,7 @@ def _own_folder(output: Path) -> Path:
     return output / SOLVE_FOLDER
 
 
-def _cases(candidates: Candidates, plan: Plan, question: Question) -> Iterator[_Case]:
+def _cases(candidates: CandidateValues, plan: Plan, question: Question) -> Iterator[_Case]:
     starts = [0, *itertools.accumulate(len(series.rows) for series in candidates.series)]
     if starts.pop() != len(plan.cells):
         raise ConfigError(f"Two cells are the same but for {question.vary}. Remove one.")

@@ -9,7 +9,7 @@ from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
 from simstudy.report.measures import is_share, target
 from simstudy.report.plots.factors import Factor
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.style import CHARACTER, wrap
 from simstudy.report.plots.view import View
 from simstudy.report.text import listing
@@ -19,7 +19,7 @@ REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}
 _ERRORS = ("mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width")
 
 
-def measure_axes(grid: Grid, side: str = "y", *, log: bool = False) -> None:
+def measure_axes(grid: PanelGrid, side: str = "y", *, log: bool = False) -> None:
     """Scales that hold each panel's values and intervals, with a line at the measure's target."""
     view, shared = grid.view, grid.layout.sharey
     if shared is None:
@@ -115,13 +115,13 @@ def level_title(factor: Factor) -> str:
     return factor.title
 
 
-def estimator_rows(view: View, layout: Layout, **options: Any) -> Grid:
+def estimator_rows(view: View, layout: Layout, **options: Any) -> PanelGrid:
     """Panels with a line for each estimator, from the top down."""
     labels = [wrap(label, 2.2) for label in view.factors["estimator"].levels]
     lines = [label.split("\n") for label in labels]
     height = 0.2 + (0.05 + 0.13 * max(map(len, lines))) * len(labels)
     margin = 0.2 + 0.9 * CHARACTER * max(len(line) for label in lines for line in label)
-    grid = Grid(view, layout, height=height, margin=margin, **options)
+    grid = PanelGrid(view, layout, height=height, margin=margin, **options)
     for panel in grid.panels:
         panel.set_yticks(range(len(labels)), labels, parse_math=False)
         panel.set_ylim(len(labels) - 0.5, -0.5)

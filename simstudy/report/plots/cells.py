@@ -5,7 +5,7 @@ from dataclasses import replace
 from matplotlib.axes import Axes
 
 from simstudy.report.plots import axes, marks
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.style import Plot, themed
 from simstudy.report.plots.view import Chosen, Labels, View, Where, select
 from simstudy.summarise.results import Results
@@ -51,7 +51,7 @@ def by_cell(
     return forest(view, Layout(row, col, sharey, ax)).finish(view.title(), BARS)
 
 
-def forest(view: View, layout: Layout) -> Grid:
+def forest(view: View, layout: Layout) -> PanelGrid:
     # Measures go side by side, as each needs a horizontal axis of its own.
     if view.factors["measure"].varies and layout.col is None and layout.row != "measure":
         layout = replace(layout, col="measure")

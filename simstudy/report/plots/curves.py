@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from simstudy.errors import DataError
 from simstudy.report.plots import axes, marks
 from simstudy.report.plots.factors import spread
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.intervals import wilson
 from simstudy.report.plots.style import Plot, keys, themed
 from simstudy.report.plots.view import Chosen, Labels, View, Where, select
@@ -142,7 +142,7 @@ def band_coverage(
         raise DataError("These results hold no bands' coverage along a curve, which only a run records.")
     data = view.data.drop(columns="value").merge(pd.concat(traces), on=["cell", "estimator"])
     data["lower"], data["upper"] = wilson(data["value"], data["used"].clip(upper=_MOST_BANDS))
-    grid = Grid(view.with_data(data, "Pointwise coverage"), Layout(row, col, sharey, ax))
+    grid = PanelGrid(view.with_data(data, "Pointwise coverage"), Layout(row, col, sharey, ax))
     kind = _curve_kind()
     axes.measure_axes(grid)
     grid.label("x", view.names.labels.get("x", kind["x"]))

@@ -8,7 +8,7 @@ from simstudy.errors import DataError
 from simstudy.report.plots import axes, marks
 from simstudy.report.plots.factors import ABSENT, settings, unnamed_factor
 from simstudy.report.plots.gaps import RATIO_TITLE, gaps, geometric_means, is_ranked
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.sizes import estimator_groups
 from simstudy.report.plots.style import Plot, themed, wrap
 from simstudy.report.plots.view import Chosen, Labels, Where, select
@@ -61,7 +61,7 @@ def by_factor(
     factors = layout.others(view)
     copy = unnamed_factor(np.arange(len(factors)).repeat(len(data)))
 
-    grid = Grid(view, layout, within=factors, rows=estimator_groups(view, layout), columns=[copy])
+    grid = PanelGrid(view, layout, within=factors, rows=estimator_groups(view, layout), columns=[copy])
     axes.measure_axes(grid, log=ranked)
     grid.label_outer("x", [copy.codes[part.index[0]] for part in grid.parts])
     for panel, rows in grid:

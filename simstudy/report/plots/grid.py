@@ -39,7 +39,7 @@ class Layout:
         return [factor for factor in view.design if factor not in self.factors(view)]
 
 
-class Grid:
+class PanelGrid:
     """A panel for each setting of the factors that are not drawn `within` a panel.
 
     `rows` and `columns` are the plot's own, beside the user's. If the user names none, a large design is

@@ -9,7 +9,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from simstudy.report.plots import axes, marks
 from simstudy.report.plots.factors import ABSENT, Codes, Factor, describe, settings
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.sizes import estimator_groups
 from simstudy.report.plots.style import CHARACTER, FONT_SIZE, Plot, themed
 from simstudy.report.plots.view import Chosen, Labels, Where, select
@@ -57,7 +57,7 @@ def nested_loop(
     view = select(results, metric, measure, estimand, estimators, where, labels)
     layout = Layout(row, col, sharey, ax)
     loops, groups = layout.others(view), estimator_groups(view, layout, _LINES_A_PANEL)
-    grid = Grid(view, layout, within=loops, rows=groups, height=1.3 if groups else None, wide=True)
+    grid = PanelGrid(view, layout, within=loops, rows=groups, height=1.3 if groups else None, wide=True)
     axes.measure_axes(grid)
     places = loop_axis(grid, loops)
     # Over very short steps, dashes only blur the line.
@@ -79,7 +79,7 @@ def nested_loop(
     return grid.finish(view.title(), note, grid.estimator_keys())
 
 
-def loop_axis(grid: Grid, loops: list[Factor]) -> Codes:
+def loop_axis(grid: PanelGrid, loops: list[Factor]) -> Codes:
     """Names the outermost loop's levels above the panels, and draws the other loops below them.
 
     Returns the place of each row of the view.

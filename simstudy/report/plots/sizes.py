@@ -8,7 +8,7 @@ from simstudy.errors import DataError, suggest
 from simstudy.report.plots import axes, marks
 from simstudy.report.plots.cells import BARS, MOST_CELLS, forest
 from simstudy.report.plots.factors import ABSENT, Factor, count_settings, unnamed_factor
-from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Grid, Layout
+from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Layout, PanelGrid
 from simstudy.report.plots.style import Plot, themed
 from simstudy.report.plots.view import Chosen, Labels, View, Where, select
 from simstudy.summarise.results import Results
@@ -62,9 +62,9 @@ def against_size(
     return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
 
 
-def line_grid(view: View, layout: Layout, factor: Factor) -> Grid:
+def line_grid(view: View, layout: Layout, factor: Factor) -> PanelGrid:
     within = [other for other in view.design if other.follows_from(factor)]
-    grid = Grid(view, layout, within=within, rows=estimator_groups(view, layout))
+    grid = PanelGrid(view, layout, within=within, rows=estimator_groups(view, layout))
     axes.measure_axes(grid)
     grid.label("x", axes.level_title(factor))
     grid.label_outer("x")

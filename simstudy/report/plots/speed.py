@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from simstudy.errors import DataError
 from simstudy.report.plots import axes, marks
 from simstudy.report.plots.gaps import gaps, geometric_means
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.style import Plot, add_legend, themed
 from simstudy.report.plots.view import Chosen, Labels, Where, select
 from simstudy.summarise.results import Results
@@ -57,7 +57,7 @@ def accuracy_against_time(
     subject = f"{view.title()} against the time of a fit"
     view = view.with_data(data, f"{view.title()},\nas a multiple of the leader's")
 
-    grid = Grid(view, layout, within=view.design, wide=True)
+    grid = PanelGrid(view, layout, within=view.design, wide=True)
     means = [_means(rows) for rows in grid.parts]
     everything = pd.concat(means)
     grid.share("y", None if sharey is False else [])

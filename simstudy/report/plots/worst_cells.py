@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from simstudy.report.plots.factors import settings
-from simstudy.report.plots.grid import Grid, Layout
+from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.view import View
 
 _MOST_CELLS = 4
 
 
-def estimator_grid(view: View, layout: Layout, errors: pd.Series, *, most: int) -> Grid:
+def estimator_grid(view: View, layout: Layout, errors: pd.Series, *, most: int) -> PanelGrid:
     """As many cells as fit in `most` panels, spread from the one with the highest `errors` down.
 
     If the user arranges the panels, every cell is shown.
@@ -22,9 +22,9 @@ def estimator_grid(view: View, layout: Layout, errors: pd.Series, *, most: int) 
     view = view.with_data(view.data[np.isin(cells, worst_first[np.arange(shown) * total // shown])])
     estimators = [view.factors["estimator"]]
     if count < min(shown, 3) or layout.col not in (None, "estimator"):
-        grid = Grid(view, layout, rows=estimators, height=1.3)
+        grid = PanelGrid(view, layout, rows=estimators, height=1.3)
     else:
-        grid = Grid(view, layout, columns=estimators, height=1.3 if shown * count > 3 else None)
+        grid = PanelGrid(view, layout, columns=estimators, height=1.3 if shown * count > 3 else None)
     if count == 1:
         grid.notes.append(f"The estimator is {estimators[0].levels[0]}.")
     if shown < total:
