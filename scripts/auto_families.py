@@ -18,6 +18,7 @@ Sampler = Callable[..., np.ndarray]
 Family = tuple[Sampler, Sampler]
 Shape = int | tuple[int, int]
 Cell = tuple[str, float, int, int]
+Setting = tuple[str, Family, float, list[tuple[int, int]]]  # a name, its family, an AUC and pairs of sizes
 
 
 def shifted(noise: Sampler, spread: float = 1.0, then: Callable[..., np.ndarray] = np.asarray) -> Family:
