@@ -12,7 +12,6 @@ import yaml
 from simstudy.config.study import Entry
 from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, suggest
-from simstudy.plan.options import spelled
 
 _ABOUT = ("id", "claim", "test", "checks")
 _RELATIONS = ("over", "minus", "minus_at")
@@ -35,31 +34,13 @@ class Limit:
     above: float
     below: float
 
-    @property
-    def quantity(self) -> str:
-        if self.is_ratio:
-            return "ratio"
-        return "difference" if self.rival or self.minus_at else self.measure
-
-    @property
-    def subject(self) -> str:
-        """As in "mean levy of EE1 over EE5"."""
-        subject = f"{' '.join(filter(None, (self.measure, self.metric)))} of {self.estimator}"
-        return f"{subject} {'over' if self.is_ratio else 'minus'} {self.rival}" if self.rival else subject
-
-    def __str__(self) -> str:
-        ends = {"above": self.above, "below": self.below}
-        limits = " and ".join(f"{word} {end:g}" for word, end in ends.items() if math.isfinite(end))
-        other = f" minus that at {_settings(self.minus_at)}" if self.minus_at else ""
-        cells = f"where {_settings(self.where)}" if self.where else "in every cell"
-        return f"{self.subject}{other} is {limits} {cells}"
-
 
 @dataclass(frozen=True)
 class Claim:
     id: str
     text: str
     test: str
+    """Like `text`, it is empty if its author gave no words."""
     limits: list[Limit]
 
 
@@ -105,8 +86,8 @@ def _claim(keys: Any, number: int) -> Claim:
     for own in _listed(keys.get("checks") or {}):
         _check_keys(own, _OF_A_CHECK)
         limits += _limits({**keys, **own})
-    test = str(keys.get("test") or "; ".join(map(str, limits)))
-    return Claim(str(keys.get("id", f"C{number}")), str(keys.get("claim") or test), test, limits)
+    text, test = (str(keys.get(key) or "") for key in ("claim", "test"))
+    return Claim(str(keys.get("id", f"C{number}")), text, test, limits)
 
 
 def _check_keys(keys: Any, known: Sequence[str]) -> None:
@@ -151,7 +132,3 @@ def _names(value: Any) -> list[Any]:
     if value is None:
         return [None]
     return [Entry(each).label if callable(each) else str(each) for each in _listed(value)]
-
-
-def _settings(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {' or '.join(map(spelled, _listed(each)))}" for name, each in values.items())

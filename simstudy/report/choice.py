@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.report import plots
-from simstudy.report.measures import TEST_ROLES
+from simstudy.report.marks import TEST_ROLES
 from simstudy.report.plots.cells import MOST_CELLS
 from simstudy.report.plots.curves import has_curves
 from simstudy.report.plots.factors import count_settings

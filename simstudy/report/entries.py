@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from simstudy.errors import DataError, counted
-from simstudy.report.marks import RATIO
-from simstudy.report.measures import TEST_ROLES, family, is_share
+from simstudy.report.marks import RATIO, TEST_ROLES
 from simstudy.report.table_model import MARKS, TableEntry
-from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.digits import percent, with_mcse
+from simstudy.summarise.measures import family, is_share
 
 Digits = int | Mapping[str, int] | None
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from simstudy.report.latex_text import latex_text
 from simstudy.report.table_model import Table, TableEntry
+from simstudy.report.text import latex_text
 
 
 class Style(NamedTuple):

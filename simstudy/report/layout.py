@@ -9,13 +9,12 @@ import pandas as pd
 from simstudy.errors import DataError
 from simstudy.report.entries import Digits, entries, legend
 from simstudy.report.marks import RATIO
-from simstudy.report.measures import family
-from simstudy.report.names import Names
 from simstudy.report.selection import check_name
 from simstudy.report.table_model import Table, TableEntry
-from simstudy.report.text import has_equal_sizes, telling_columns
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.measures import family
+from simstudy.summarise.names import Names, has_equal_sizes, telling_columns
 
 Side = str | Sequence[str] | None
 _MOST_ENTRIES = 5_000_000

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from simstudy.report.measures import TEST_ROLES, family, ideals
 from simstudy.summarise.frames import key_columns
 from simstudy.summarise.levels import SIGNIFICANCE
+from simstudy.summarise.measures import COVERAGES, family
 from simstudy.summarise.outcomes import BAND
 from simstudy.summarise.results import Results
 
@@ -17,7 +17,11 @@ Pair = tuple[str, str]
 
 # No parameter can have this name.
 RATIO = "ratio to best"
-HAVE_RATIOS = ("mean", "rmse", "mse", "sd", "empirical_se", "power", "size_adjusted_power")
+# What a table calls a rejection rate where the null holds, and where it does not.
+TEST_ROLES = ("size", "power")
+_ERRORS = ("bias", "relative_bias", "relative_se_error", "sd", "empirical_se")
+_POWERS = ("power", "size_adjusted_power")
+_HAVE_RATIOS = ("mean", "rmse", "mse", "sd", "empirical_se", *_POWERS)
 
 
 def available(results: Results) -> list[Pair]:
@@ -56,13 +60,13 @@ def marked(results: Results, pairs: Sequence[Pair]) -> pd.DataFrame:
     standing = rows["standing"].fillna(standing).where(is_judged, "")
     ratio = (rows["value"] / best).mask(rows["value"] == best, 1.0)  # 0 over 0 is a draw
     rows["standing"] = standing.mask(rows["exceeds_level"], "oversized")
-    rows[RATIO] = ratio.where(rows["measure"].isin(HAVE_RATIOS))
+    rows[RATIO] = ratio.where(rows["measure"].isin(_HAVE_RATIOS))
     return rows.drop(columns=["rank", "exceeds_level", "size_mcse"])
 
 
 def _nearest_to_ideal(rows: pd.DataFrame, contest: pd.Series, level: float) -> tuple[pd.Series, pd.Series]:
     """Who leads, and each standing. A tie is judged without pairing, so it errs towards a tie."""
-    best = ideals(level)
+    best = dict.fromkeys(_ERRORS, 0.0) | dict.fromkeys(_POWERS, 1.0) | dict.fromkeys(COVERAGES, level)
     ideal = rows["measure"].map({name: best.get(family(name), np.nan) for name in rows["measure"].unique()})
     # A band is meant to hold the whole curve, so it covers each point more often than its level.
     is_pointwise = (rows["metric"] == BAND) & (rows["measure"] == "coverage")

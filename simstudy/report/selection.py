@@ -7,9 +7,9 @@ import pandas as pd
 
 from simstudy.errors import DataError, suggest
 from simstudy.plan.options import label
-from simstudy.report.text import label_text
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.names import label_text
 
 
 def check_name(kind: str, name: str, choices: Iterable[str]) -> str:

@@ -12,14 +12,15 @@ from simstudy.report.entries import decimals, legend, rounded
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.layout import describe, lay_out
 from simstudy.report.marks import RATIO, Pair, available, marked
-from simstudy.report.names import Names
 from simstudy.report.selection import check_name, keep, wanted_values
 from simstudy.report.table_model import Table, TableEntry
-from simstudy.report.text import file_stem, percent
+from simstudy.report.text import file_stem
 from simstudy.report.topics import MANY_ESTIMATORS, Topic, topics
 from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.names import Names
 from simstudy.summarise.outcomes import ESTIMATE
 from simstudy.summarise.results import Results
 from simstudy.summarise.spreadsheet import write_csv

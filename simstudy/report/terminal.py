@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from simstudy.report.exhibits import exhibit_tables
-from simstudy.report.names import Names
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.tables import topic_table
-from simstudy.report.text import listing, percent, terminal_text
+from simstudy.report.text import terminal_text
 from simstudy.report.topics import main_topics, topics
+from simstudy.summarise.digits import percent
+from simstudy.summarise.names import Names, listing
 from simstudy.summarise.results import Results
 
 _GAP = 2

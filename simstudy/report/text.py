@@ -1,50 +1,59 @@
-"""Figures and labels as text, and users' text made safe for each format."""
+"""Users' text made safe for a terminal, for Markdown, for LaTeX and for a file's name."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
-
-import pandas as pd
-
-from simstudy.store.manifest import Manifest
-from simstudy.summarise.digits import MISSING, percent, with_mcse
-
-__all__ = ["MISSING", "percent", "with_mcse"]
 
 _PLAIN = re.compile(r"[A-Za-z0-9 .,()-]*")
+_SPECIAL = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # At the start of a row these would be read as part of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+    "–": r"\textendash{}",
+    "—": r"\textemdash{}",
+    "…": r"\dots{}",
+    "°": r"\textdegree{}",
+    "’": "'",
+    "ß": r"\ss{}",
+    "ø": r"\o{}",
+    "Ø": r"\O{}",
+    "æ": r"\ae{}",
+    "ł": r"\l{}",
+    "Ł": r"\L{}",
+}
 
-
-def label_text(value: Any) -> str:
-    """One label of a cell: 2.0 reads 2, and a parameter that the cell lacks is empty."""
-    if pd.isna(value):
-        return ""
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
-
-
-def listing(items: Sequence[str], *, most: int = 6) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
-    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
-
-
-def telling_columns(manifest: Manifest) -> list[str]:
-    """`estimand` and the columns that tell the cells apart; all of them if there is one cell.
-
-    It leaves out a parameter that only changes with the scenario, and all but the last of equal sizes.
-    """
-    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
-    columns, varying = [name for name in manifest.cell_columns if name not in repeats], []
-    for name in columns:
-        pairs = {(cell.labels.get("scenario"), cell.labels.get(name)) for cell in manifest.cells}
-        if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
-            varying.append(name)
-    return (["estimand"] if manifest.has_estimand_column else []) + (varying or columns)
-
-
-def has_equal_sizes(manifest: Manifest) -> bool:
-    sizes = ({cell.labels.get(name) for name in manifest.sizes} for cell in manifest.cells)
-    return len(manifest.sizes) > 1 and all(len(own) == 1 for own in sizes)
+_LOWER_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi"
+_LOWER_GREEK += " pi rho varsigma sigma tau upsilon varphi chi psi omega"
+_UPPER_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_SIGNS = "le ge ne approx pm times cdot infty surd to ell epsilon phi mu dagger ddagger"
+_MATH = {
+    char: f"$\\{command}$"
+    for chars, commands in (
+        ("αβγδεζηθικλμνξπρςστυφχψω", _LOWER_GREEK),
+        ("ΓΔΘΛΞΠΣΥΦΨΩ", _UPPER_GREEK),
+        ("≤≥≠≈±×·∞√→ℓϵϕµ†‡", _SIGNS),
+    )
+    for char, command in zip(chars, commands.split(), strict=True)
+}
+# TeX has no commands for the Greek letters that look like Latin ones.
+_LOOK_ALIKES = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_REPLACEMENTS = _SPECIAL | _MATH | _LOOK_ALIKES | {"−": "$-$"}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_UNSAFE = re.compile(r"[^A-Za-z0-9 .,()-]")
+_SCRIPTS = {"<super>": "textsuperscript", "<sub>": "textsubscript"}
 
 
 def terminal_text(text: str) -> str:
@@ -66,3 +75,24 @@ def markdown_text(text: str) -> str:
 def file_stem(text: str) -> str:
     """A short name that every file system and LaTeX accept. Different texts may give the same one."""
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:80].strip("_") or "table"
+
+
+def latex_text(text: str) -> str:
+    """ASCII that pdfLaTeX sets with no package. What its fonts lack becomes a code point, like U+4E2D."""
+    escaped = _UNSAFE.sub(lambda match: _character(match[0]), unicodedata.normalize("NFC", text))
+    return escaped.replace("--", "-{}-{}")
+
+
+def _character(char: str) -> str:
+    if char in _REPLACEMENTS:
+        return _REPLACEMENTS[char]
+    if not char.isprintable():
+        return " "
+    if char.isascii():
+        return char
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{_character(parts[0])}}}"
+    if script := _SCRIPTS.get(unicodedata.decomposition(char).partition(" ")[0]):
+        return f"\\{script}{{{latex_text(unicodedata.normalize('NFKC', char))}}}"
+    return f"{{[}}U+{ord(char):04X}]"

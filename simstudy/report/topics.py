@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from simstudy.report.marks import Pair, available, marked
-from simstudy.report.measures import TEST_ROLES, family
+from simstudy.report.marks import TEST_ROLES, Pair, available, marked
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.measures import family
 from simstudy.summarise.outcomes import BAND, ESTIMATE
 from simstudy.summarise.results import Results
 

@@ -12,10 +12,12 @@ from simstudy.plan.claims import Claim, Limit, built_in_claims, read_claims
 from simstudy.plan.options import spelled
 from simstudy.store.manifest import Manifest
 from simstudy.summarise import verdicts
+from simstudy.summarise.claim_words import quantity, statement, subject
 from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import cell_positions
 from simstudy.summarise.measures import is_share
 from simstudy.summarise.moments import Statistic
+from simstudy.summarise.names import Names
 from simstudy.summarise.outcomes import Outcome, contests
 from simstudy.summarise.precision import share_mcse
 
@@ -57,11 +59,12 @@ def judge(claims: Sequence[Claim], results: "Results") -> pd.DataFrame:
     records = []
     for number, claim in enumerate(claims):
         if found := checks.get(number):
-            measured = f"{claim.limits[0].quantity} {verdicts.span(found)}"
+            measured = f"{quantity(claim.limits[0], figures.names)} {verdicts.span(found)}"
             verdict, evidence = verdicts.verdict(found), verdicts.evidence(found)
         else:
             verdict, measured, evidence = NOT_TESTED, "", lacking[number]
-        records.append((claim.id, claim.text, verdict, claim.test, measured, evidence))
+        test = claim.test or "; ".join(statement(limit, figures.names) for limit in claim.limits)
+        records.append((claim.id, claim.text or test, verdict, test, measured, evidence))
     return pd.DataFrame(records, columns=COLUMNS)
 
 
@@ -86,6 +89,7 @@ class _Figures:
 
     def __init__(self, results: "Results", measures: set[str]) -> None:
         self.manifest = manifest = results.run.manifest
+        self.names = Names(manifest)
         rows = results.summary[results.summary["measure"].isin(measures)]
         self._figures: dict[tuple, dict[str, dict[str | None, Statistic]]] = {}
         for cell, row in zip(cell_positions(rows, manifest).tolist(), rows.to_dict("records"), strict=True):
@@ -128,7 +132,7 @@ class _Figures:
         )
         for estimand in [limit.estimand] if limit.estimand or not own else own:
             if estimand not in own or estimand not in others:
-                raise _LackingError(f"the {limit.subject}{self._place(cell, estimand)}")
+                raise _LackingError(f"the {subject(limit, self.names)}{self._place(cell, estimand)}")
             other = others[estimand] if limit.rival or limit.minus_at else None
             yield _Target(limit, cell, estimand, metric, own[estimand], other, other_cell)
 
@@ -152,23 +156,23 @@ class _Figures:
         raise _LackingError(f"a cell with {', '.join(f'{name} = {text}' for name, text in wanted.items())}")
 
     def _place(self, cell: int, estimand: str | None = None) -> str:
-        labels = self._labels[cell]
-        settings = ", ".join(f"{name} = {labels[name]}" for name in self._varying if name in labels)
-        return (f" for {estimand}" if estimand else "") + (f" at {settings}" if settings else "")
+        settings = self.names.cell(self.manifest.cells[cell].labels, self._varying)
+        text = f" for {self.names.value('estimand', estimand)}" if estimand else ""
+        return f"{text} at {settings}" if settings else text
 
     def check(self, target: _Target, outcomes: Mapping[str, Outcome]) -> verdicts.Check:
         limit, own, other = target.limit, target.own, target.other
-        subject = limit.subject + self._place(target.cell, target.estimand)
+        text = subject(limit, self.names) + self._place(target.cell, target.estimand)
         if limit.minus_at:
-            subject += f" minus that{self._place(target.other_cell)}"
+            text += f" minus that{self._place(target.other_cell)}"
         names = [name for name in (limit.estimator, limit.rival) if name and name in outcomes]
         compared = [outcomes[name] for name in names]
         for name, outcome in zip(names, compared, strict=True):
             if outcome.failures and limit.measure != "failure_rate":
-                subject += f" [{name} failed in {percent(outcome.failure_rate)}]"
+                text += f" [{self.names.value('estimator', name)} failed in {percent(outcome.failure_rate)}]"
         if other is None:
-            return verdicts.range_check(subject, own, limit)
+            return verdicts.range_check(text, own, limit)
         if limit.minus_at:
-            return verdicts.pair_check(subject, verdicts.independent_pair(own, other), limit)
+            return verdicts.pair_check(text, verdicts.independent_pair(own, other), limit)
         pair = verdicts.matched_pair(compared[0], compared[1], limit.measure) if len(compared) == 2 else None
-        return verdicts.pair_check(subject, pair or verdicts.dependent_pair(own, other), limit)
+        return verdicts.pair_check(text, pair or verdicts.dependent_pair(own, other), limit)

@@ -6,19 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from simstudy.store.rows import Column
-from simstudy.summarise.moments import Derived, Moments, Statistic, median, moments, tally
+from simstudy.summarise.moments import Derived, Moments, Statistic, is_binary, median, moments, tally
 from simstudy.summarise.outcomes import ZERO, Outcome
 
 Measures = Iterator[tuple[str, Statistic]]
 
-_SHARES = {
-    "coverage",
-    "coverage_of_attempts",
-    "bias_eliminated_coverage",
-    "joint_coverage",
-    "rejection",
-    "failure_rate",
-}
+COVERAGES = ("coverage", "joint_coverage", "coverage_of_attempts", "bias_eliminated_coverage")
+_SHARES = (*COVERAGES, "rejection", "size_adjusted_power", "failure_rate")
 
 
 def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = None) -> Measures:
@@ -47,16 +41,20 @@ def measures(outcome: Outcome, *, is_loss: bool, reference: Outcome | None = Non
     yield from _standard_errors(outcome, spread, scatter)
     yield from _intervals_and_tests(outcome, centre)
     for measure, column in outcome.averaged.items():
-        # A band's coverage in one replication is the part of the curve that it holds, not a 0 or a 1.
-        is_count = is_share(measure) and measure != "coverage"
+        is_count = is_share(measure) and is_binary(column)
         yield measure, share(*tally(column)) if is_count else mean(moments(column))
     if outcome.source != "extra":
         yield "failure_rate", share(outcome.failures, outcome.attempted)
 
 
+def family(measure: str) -> str:
+    """`rejection` for `rejection(alpha=0.01)`."""
+    return measure.partition("(")[0]
+
+
 def is_share(measure: str) -> bool:
-    """Whether a measure is a share of replications."""
-    return measure.partition("(")[0] in _SHARES
+    """Whether a measure is a proportion, between 0 and 1."""
+    return family(measure) in _SHARES
 
 
 def _accuracy(scatter: Moments, truth: float) -> Measures:

@@ -134,3 +134,9 @@ def median(values: Column, used: int) -> Statistic:
         return Statistic(centre, float(max(middle[-1] - centre, centre - middle[0])) / _Z, used)
     mcse = float(middle[-1] - middle[0]) / span * math.sqrt(used) / 2 if span else math.nan
     return Statistic(centre, mcse, used)
+
+
+def is_binary(values: Column) -> bool:
+    """Whether every value that is not missing is 0 or 1."""
+    blocks = (values[part] for part in chunks(len(values)))
+    return all(((block == 0) | (block == 1) | np.isnan(block)).all() for block in blocks)

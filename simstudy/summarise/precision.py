@@ -8,9 +8,9 @@ import numpy as np
 from simstudy.plan.analysis import split_level
 from simstudy.plan.build import PRECISION_MEASURES
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import CellRows, Column, chunks
+from simstudy.store.rows import CellRows
 from simstudy.summarise.levels import null_cells
-from simstudy.summarise.moments import Statistic, moments, tally
+from simstudy.summarise.moments import Statistic, is_binary, moments, tally
 from simstudy.summarise.outcomes import ESTIMATE, Outcome, contests
 from simstudy.summarise.power import NullCells
 
@@ -89,10 +89,10 @@ def _mcses(outcome: Outcome) -> Iterator[tuple[str, float]]:
     for measure, column in (columns | dict(outcome.averaged)).items():
         if column is None or split_level(measure)[0] not in PRECISION_MEASURES:
             continue
-        is_binary, (hits, used) = _is_binary(column), tally(column)
-        if measure == "mean" or not is_binary:
+        is_count, (hits, used) = is_binary(column), tally(column)
+        if measure == "mean" or not is_count:
             yield measure, moments(column).mcse
-        if is_binary and used:  # an interval alone has no rejections at further levels
+        if is_count and used:  # an interval alone has no rejections at further levels
             yield measure, share_mcse(hits, used)
 
 
@@ -100,8 +100,3 @@ def share_mcse(hits: int, used: int) -> float:
     """With two hits and two misses added (Agresti and Coull), so that a share of 0 or 1 is not exact."""
     p = (hits + 2) / (used + 4)
     return math.sqrt(p * (1 - p) / used) if used else math.inf
-
-
-def _is_binary(values: Column) -> bool:
-    blocks = (values[part] for part in chunks(len(values)))
-    return all(((block == 0) | (block == 1) | np.isnan(block)).all() for block in blocks)

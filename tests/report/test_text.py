@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from simstudy.report import text
-from simstudy.report.latex_text import latex_text
+from simstudy.summarise.digits import percent, with_mcse
+from simstudy.summarise.names import listing
 from simstudy.summarise.spreadsheet import write_csv
 
 
@@ -26,17 +27,17 @@ from simstudy.summarise.spreadsheet import write_csv
     ],
 )
 def test_the_mcse_sets_the_digits(value, mcse, expected):
-    assert text.with_mcse(value, mcse) == expected
+    assert with_mcse(value, mcse) == expected
 
 
 def test_a_percentage_is_0_or_100_only_if_exactly_so():
     shares = [0, 1e-6, 0.012, 0.27, 0.996, 0.99999, 1]
-    assert [*map(text.percent, shares)] == ["0%", "<0.1%", "1.2%", "27%", "99.6%", ">99.9%", "100%"]
+    assert [*map(percent, shares)] == ["0%", "<0.1%", "1.2%", "27%", "99.6%", ">99.9%", "100%"]
 
 
 def test_long_lists_are_cut():
-    assert text.listing(list("abc")) == "a, b and c"
-    assert text.listing(list("abcde"), most=3) == "a, b and 3 more"
+    assert listing(list("abc")) == "a, b and c"
+    assert listing(list("abcde"), most=3) == "a, b and 3 more"
 
 
 def test_csv_holds_no_formula(tmp_path):
@@ -50,6 +51,6 @@ def test_csv_holds_no_formula(tmp_path):
 
 def test_markup_is_escaped():
     assert text.markdown_text("<b>|$x *a* _b_ a_b\n") == r"&lt;b&gt;\|\$x \*a\* \_b\_ a_b "
-    assert latex_text("a_b% $x μ² é 中") == r"a\_b\% \$x $\mu$\textsuperscript{2} \'{e} {[}U+4E2D]"
+    assert text.latex_text("a_b% $x μ² é 中") == r"a\_b\% \$x $\mu$\textsuperscript{2} \'{e} {[}U+4E2D]"
     assert text.terminal_text("a\x1b[31m\n") == "a [31m "
     assert text.file_stem("../Height(fpr=0.1)") == "height_fpr_0_1"

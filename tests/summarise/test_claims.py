@@ -86,3 +86,22 @@ def test_a_verdict_needs_enough_evidence(count, claim, verdict):
     x = np.random.default_rng(0).normal(5, size=count)
     cell = {name: {"estimate": x * scale, "p_value": np.ones(count)} for name, scale in (("a", 1), ("b", 2))}
     assert results_of(cell, claims=[claim | {"estimator": "a"}]).claims["verdict"].item() == verdict
+
+
+def test_the_words_use_proper_names_and_the_studys_labels(tmp_path):
+    claim = {"measure": "mean", "estimator": "boxcox", "over": "EE2", "where": {"mu": 2}, "below": 1}
+    (found,) = simstudy.run(
+        scenario={"_target_": "binormal", "mu": [1, 2]},
+        sizes=20,
+        estimators=["boxcox", "EE2"],
+        metrics=["levy_exact"],
+        claims=[claim | {"metric": "levy_exact"}],
+        labels={"EE2": "Empirical"},
+        replications=20,
+        output=tmp_path,
+        jobs=1,
+        report=False,
+    ).claims.itertuples()
+    subject = "mean exact Lévy distance of Box–Cox over Empirical"
+    assert found.claim == found.test == f"{subject} is below 1 where μ = 2"
+    assert found.evidence.startswith(f"{subject} at μ = 2: ")

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from simstudy.report.entries import replications
-from simstudy.report.names import Names
-from simstudy.report.text import has_equal_sizes, label_text, listing
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.names import Names, has_equal_sizes, label_text, listing
 
 Terms = Iterator[tuple[str, str]]
 """Terms, each with its description."""

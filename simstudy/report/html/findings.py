@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 from scipy.special import bdtr, bdtrc, stdtrit
 
-from simstudy.report.names import Names
-from simstudy.report.text import listing, percent, telling_columns
 from simstudy.report.topics import Topic
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import key_columns
+from simstudy.summarise.names import Names, listing, telling_columns
 from simstudy.summarise.outcomes import BAND, ESTIMATE, ZERO
 from simstudy.summarise.results import Results
 

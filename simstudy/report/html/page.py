@@ -14,10 +14,10 @@ from simstudy.report.entries import replications
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.html.design import design
 from simstudy.report.html.findings import cautions, sentences
-from simstudy.report.names import Names
 from simstudy.report.tables import MOST_ROWS_IN_A_FILE, topic_table
 from simstudy.report.terminal import leading_tables, remarks
 from simstudy.report.topics import main_topics, topics
+from simstudy.summarise.names import Names
 from simstudy.summarise.results import Results
 
 TEMPLATES = jinja2.Environment(

@@ -7,16 +7,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 
-from simstudy.report.measures import is_share, target
+from simstudy.plan.analysis import split_level
 from simstudy.report.plots.factors import Factor
 from simstudy.report.plots.grid import Layout, PanelGrid
 from simstudy.report.plots.style import CHARACTER, wrap
 from simstudy.report.plots.view import View
-from simstudy.report.text import listing
+from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Floats
+from simstudy.summarise.measures import COVERAGES, is_share
+from simstudy.summarise.names import listing
+from simstudy.summarise.outcomes import BAND
 
 REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}
 _ERRORS = ("mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width")
+DIFFERENCE = "paired difference"
+_SIGNED = ("bias", "relative_bias", "relative_se_error", "relative_precision", DIFFERENCE)
 
 
 def measure_axes(grid: PanelGrid, side: str = "y", *, log: bool = False) -> None:
@@ -29,7 +34,7 @@ def measure_axes(grid: PanelGrid, side: str = "y", *, log: bool = False) -> None
         shared = not (highest.min() < 0.25 and highest.max() > 0.5)
     for panel, rows in grid.share(side, [view.factors["measure"]] if shared else None):
         measure_axis(panel, side, view, rows, log=log, ticks=5 if side == "y" or grid.across == 1 else 3)
-    lines = [target(view.manifest, view.metric, part["measure"].iloc[0]) for part in grid.parts]
+    lines = [_target(view.manifest, view.metric, part["measure"].iloc[0]) for part in grid.parts]
     for panel, line in zip(grid.panels, lines, strict=True):
         if line is not None:
             (panel.axhline if side == "y" else panel.axvline)(line, **REFERENCE)
@@ -44,7 +49,7 @@ def measure_axis(
     """An error that varies tenfold gets a log scale. A share is in per cent."""
     measure, least = rows["measure"].iloc[0], rows["value"].min()
     log = least > 0 and (log or (measure in _ERRORS and 10 * least < rows["value"].max()))
-    line = target(view.manifest, view.metric, measure)
+    line = _target(view.manifest, view.metric, measure)
     shown = np.append(rows[["lower", "value", "upper"]], np.nan if line is None else line)
     if log:
         shown = np.maximum(shown, least / 2)
@@ -135,3 +140,14 @@ def _limits(values: Floats, log: bool, margin: float) -> tuple[float, float]:
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
     pad = margin * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
     return (np.exp(low - pad), np.exp(high + pad)) if log else (low - pad, high + pad)
+
+
+def _target(manifest: Manifest, metric: str, measure: str) -> float | None:
+    """The value that a faultless estimator would have, if it is worth a line."""
+    name, alpha = split_level(measure)
+    if name == "rejection":
+        return alpha or 1 - manifest.level
+    # A vector's intervals make no promise to hold together, as a band does.
+    if name in COVERAGES and (name != "joint_coverage" or metric == BAND):
+        return manifest.level
+    return 0.0 if name in _SIGNED else None

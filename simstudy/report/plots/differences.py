@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from simstudy.report.measures import DIFFERENCE
 from simstudy.report.plots import axes
+from simstudy.report.plots.axes import DIFFERENCE
 from simstudy.report.plots.cells import MOST_CELLS, forest
 from simstudy.report.plots.factors import count_settings
 from simstudy.report.plots.gaps import gaps
@@ -70,7 +70,7 @@ def paired_differences(
     layout = Layout(row, col, sharey, ax)
     subject = f"{view.title()}: each estimator's difference from the leader of its cell"
     view = view.with_data(
-        gaps(view).assign(measure=DIFFERENCE), f"Difference in {view.mid_sentence(view.title())}"
+        gaps(view).assign(measure=DIFFERENCE), f"Difference in {view.names.mid_sentence(view.title())}"
     )
     factor, cells = clear_axis(view), count_settings(layout.others(view))
     if cells == 1 or (cells <= MOST_CELLS and not layout.factors(view) and not ax):

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from simstudy.report.names import Names
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.names import Names
 
 ABSENT = -1
 _MOST_SEPARATE = 30

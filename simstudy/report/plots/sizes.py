@@ -58,7 +58,7 @@ def against_size(
         return forest(view, layout).finish(view.title(), BARS)
     grid = line_grid(view, layout, factor)
     note = f"{'Bands' if factor.is_axis else 'Bars'} are 95% Monte Carlo intervals."
-    subject = f"{view.title()} against {view.mid_sentence(axes.level_title(factor))}"
+    subject = f"{view.title()} against {view.names.mid_sentence(axes.level_title(factor))}"
     return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from simstudy.errors import DataError
 from simstudy.report.marks import with_ranks
-from simstudy.report.names import Names
 from simstudy.report.plots.factors import Factor, cell_factors, column_factor, describe, estimand_factor
 from simstudy.report.plots.intervals import with_intervals
 from simstudy.report.selection import check_name
@@ -18,6 +17,7 @@ from simstudy.report.selection import select as select_rows
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import cell_positions
+from simstudy.summarise.names import Names
 from simstudy.summarise.results import Results
 
 Chosen = str | Sequence[str] | None
@@ -92,12 +92,6 @@ class View:
         estimand = estimands[0] if len(estimands) == 1 else None
         return self.names.title(self.metric, measure or self.distinct("measure"), estimand)
 
-    def mid_sentence(self, title: str) -> str:
-        """Without its capital, unless it is a user's label or an abbreviation such as RMSE."""
-        if title.startswith(tuple(self.names.labels.values())) or not title[1:2].islower():
-            return title
-        return title[0].lower() + title[1:]
-
     def context(self) -> str:
         """What all the rows have in common though the study's cells differ in it, as in " (n = 15)"."""
         whole = cell_factors(self.manifest, self.names, np.arange(len(self.manifest.cells)))
@@ -154,7 +148,7 @@ def select(
     orders = {"estimator": chosen, "measure": measures, "estimand": estimands}
     places = [pd.Index(orders[key]).get_indexer(data[key]) for key in reversed(orders)]
     data = data.iloc[np.lexsort([data["cell"], *places])].reset_index(drop=True)
-    return View(results, Names(manifest, labels), metric, with_intervals(data, metric))
+    return View(results, Names(manifest, labels), metric, with_intervals(data))
 
 
 def keyed(frame: pd.DataFrame, manifest: Manifest, columns: list[str]) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simstudy.report.marks import RATIO, marked
-from simstudy.report.names import Names
 from simstudy.report.table_model import Table, TableEntry
-from simstudy.report.text import MISSING, percent, telling_columns
+from simstudy.summarise.digits import MISSING, percent
+from simstudy.summarise.names import Names, telling_columns
 from simstudy.summarise.results import Results
 
 _HEADER = ["Estimator", "Worst cell", "Worst ratio", "Median ratio", "Fails at most"]

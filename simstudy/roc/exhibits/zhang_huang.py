@@ -4,11 +4,11 @@ import math
 
 import pandas as pd
 
-from simstudy.report.names import Names
 from simstudy.report.selection import select
 from simstudy.report.table_model import Table, TableEntry
-from simstudy.report.text import percent, with_mcse
 from simstudy.store.manifest import Manifest
+from simstudy.summarise.digits import percent, with_mcse
+from simstudy.summarise.names import Names
 from simstudy.summarise.results import Results
 
 # The midpoint method without ties: estimator, metric, mean and SD.

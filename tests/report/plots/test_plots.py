@@ -71,6 +71,16 @@ def test_a_share_gets_wilsons_interval(study):
     assert (first["lower"], first["upper"]) == pytest.approx(tuple(expected))
 
 
+def test_a_bands_coverage_gets_an_interval_from_its_own_mcse(study):
+    data = select(study("band"), "band", "coverage").data.query("mcse > 0")
+    assert ((data["lower"] < data["value"]) & (data["value"] < data["upper"]) & (data["upper"] <= 1)).all()
+    # Wilson's ends are the shares from which the value lies 1.96 SEs, for the count that gives the MCSE.
+    count = data["value"] * (1 - data["value"]) / data["mcse"] ** 2
+    z = (data["value"] - data["lower"]) / np.sqrt(data["lower"] * (1 - data["lower"]) / count)
+    assert len(z) > 0
+    np.testing.assert_allclose(z, stats.norm.ppf(0.975))
+
+
 def test_nested_loops_put_sizes_innermost(study):
     results = study("grid")
     steps = plots.nested_loop(results, estimators=["mean"]).axes[0].lines[-1].get_ydata()

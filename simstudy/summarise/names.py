@@ -1,20 +1,34 @@
-"""The names that tables, plots and findings print for columns, values, metrics and measures."""
+"""The names that tables, plots, findings and claims print for columns, values, metrics and measures."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from simstudy.errors import DataError
-from simstudy.report.measures import measure_name
-from simstudy.report.text import label_text, listing
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.outcomes import ESTIMATE
 
 _CONFIG_KEYS = {"scenario": "scenario", "estimator": "estimators", "metric": "metrics"}
 _OWN_COLUMNS = ("scenario", "estimand", "estimator", "metric", "measure")
+_MEASURES = {
+    "sd": "SD",
+    "empirical_se": "empirical SE",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "model_se": "model SE",
+    "relative_se_error": "relative error of the SE (%)",
+    "relative_precision": "relative precision (%)",
+    "bias_eliminated_coverage": "bias-eliminated coverage",
+    "rejection": "rejection rate",
+    "size_adjusted_power": "size-adjusted power",
+    "relative_bias": "relative bias (%)",
+    "size": "type I error",
+    "width": "interval width",
+}
 
 
 class Names:
@@ -52,10 +66,10 @@ class Names:
         # A swept option follows the name, as in `height(fpr=0.1)`.
         name, bracket, options = text.partition("(")
         known = self.labels.get(name) or self._proper.get(column, {}).get(name)
-        if known is None:
-            return measure_name(text) if column == "measure" else text
-        if not bracket:
-            return known
+        if known is None and column == "measure":
+            known, options = _MEASURES.get(name, name.replace("_", " ")), options.replace("alpha=", "α=")
+        if known is None or not bracket:
+            return text if known is None else known
         pairs = (option.partition("=") for option in options.split(", "))
         listed = (self._option(column, name, key) + (f" = {rest}" if rest else "") for key, _, rest in pairs)
         return f"{known} ({', '.join(listed)}"
@@ -93,9 +107,47 @@ class Names:
         """As in "Binormal, μ = 1, n = 30", from a cell's labels or a row of a frame."""
         return ", ".join(filter(None, (self.over(name, labels.get(name)) for name in columns)))
 
+    def mid_sentence(self, title: str) -> str:
+        """Without its capital, unless it is a user's label or an abbreviation such as RMSE."""
+        if title.startswith(tuple(self.labels.values())) or not title[1:2].islower():
+            return title
+        return title[0].lower() + title[1:]
+
     def _option(self, kind: str, owner: str, option: str) -> str:
         proper = _built_in()["parameter"] if owner in self._proper.get(kind, {}) else {}
         return self.labels.get(option, proper.get(option, option))
+
+
+def label_text(value: Any) -> str:
+    """One label of a cell: 2.0 reads 2, and a parameter that the cell lacks is empty."""
+    if pd.isna(value):
+        return ""
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def listing(items: Sequence[str], *, most: int = 6) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def telling_columns(manifest: Manifest) -> list[str]:
+    """`estimand` and the columns that tell the cells apart; all of them if there is one cell.
+
+    It leaves out a parameter that only changes with the scenario, and all but the last of equal sizes.
+    """
+    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
+    columns, varying = [name for name in manifest.cell_columns if name not in repeats], []
+    for name in columns:
+        pairs = {(cell.labels.get("scenario"), cell.labels.get(name)) for cell in manifest.cells}
+        if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
+            varying.append(name)
+    return (["estimand"] if manifest.has_estimand_column else []) + (varying or columns)
+
+
+def has_equal_sizes(manifest: Manifest) -> bool:
+    sizes = ({cell.labels.get(name) for name in manifest.sizes} for cell in manifest.cells)
+    return len(manifest.sizes) > 1 and all(len(own) == 1 for own in sizes)
 
 
 @functools.cache
