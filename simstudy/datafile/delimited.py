@@ -1,6 +1,6 @@
 """CSV and TSV files, as Excel, R and pandas write them."""
 
-import collections
+import contextlib
 import csv
 import io
 import itertools
@@ -10,13 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from simstudy.datafile.header import HEAD_ROWS, TextRows, find_header
-from simstudy.datafile.numbers import implied_decimal, point_unless_grouping
-from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
+from simstudy.datafile.table import TEXT, ReadOptions
 from simstudy.errors import DataError, counted
 
 DELIMITERS = (",", ";", "\t", "|")
@@ -24,37 +23,29 @@ BLOCK_BYTES = 2**24
 MEASUREMENT = re.compile(r"-\d.*|0[.,]\d+|\d+[.,]\d{2,}")  # not 3.1, which R calls a copy of row 3
 
 
-def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> DataTable:
-    with _open(path, options.encoding) as file:
-        lines = list(itertools.islice(file, (options.header_row or 0) + 2 * HEAD_ROWS))
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
+def read_delimited(path: Path, wanted: Sequence[str], options: ReadOptions) -> tuple[pd.DataFrame, str]:
+    """The rows below the header, and the delimiter."""
+    # The empty row that is added ends up inside a cell if a quote is never closed.
+    utf8 = pa.input_stream(path).read().decode(options.encoding).encode().rstrip(b"\r\n") + b"\n\n"
+    file = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
+    lines = list(itertools.islice(file, (options.header_row or 0) + 2 * HEAD_ROWS))
     given = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
-    readings = {mark: _parse(lines, mark) for mark in ([given] if given else DELIMITERS)}
-    heads = {mark: [cells for cells, _ in rows] for mark, rows in readings.items()}
+    heads = {mark: _parse(lines, mark) for mark in ([given] if given else DELIMITERS)}
     delimiter, index = find_header(heads, wanted, options.header_row, source=path.name, choice="delimiter")
 
-    header, lines_above = readings[delimiter][index]
+    header = [name.strip() for name in heads[delimiter][index]]
     body = [cells for cells in heads[delimiter][index + 1 :] if "".join(cells).strip()]
     if not body:
-        return DataTable(path.name, [])
-    quoted = "".join(lines[lines_above:]).lstrip().startswith('"')
-    names = _names([name.strip() for name in header], body, delimiter, quoted, path.name)
-    cells, rows = _read_body(path, len(names), delimiter, options.encoding, lines_above, index + 2)
-    decimal = options.decimal or implied_decimal(body, usual=lambda: _usual_decimal(cells, delimiter))
-    columns = zip(names, cells, strict=True)
-    return DataTable(
-        path.name, [DataColumn(*column, rows, decimal, bool(options.decimal)) for column in columns]
-    )
+        return pd.DataFrame(), delimiter
+    quoted = any(line.startswith(f'"{body[0][0]}"') for line in lines)
+    names = _names(header, body, delimiter, quoted, path.name)
+    return _read_body(utf8, index + 1, len(names), delimiter, path.name).set_axis(names, axis=1), delimiter
 
 
-def _parse(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
-    """Each row's cells, and the number of its last line. A row too long to be a header ends the list."""
-    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
-    try:
-        for cells in reader:
-            rows.append((cells, reader.line_num))
-    except csv.Error:
-        pass
+def _parse(lines: list[str], delimiter: str) -> TextRows:
+    rows: list[list[str]] = []
+    with contextlib.suppress(csv.Error):  # a cell too long to be a name ends the search for the header
+        rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "))
     return rows
 
 
@@ -75,86 +66,37 @@ def _names(header: list[str], body: TextRows, delimiter: str, quoted: bool, sour
     return ["", *header] if row_names and (quoted or delimiter != ",") else header
 
 
-def _usual_decimal(columns: list[pa.ChunkedArray], delimiter: str) -> str | None:
-    """A point, unless 1.234 may be thousands: between semicolons, or beside 987 between tabs."""
-    if delimiter in ",;":
-        return "." if delimiter == "," else None
-    return point_unless_grouping(columns)
+def _read_body(utf8: bytes, rows_above: int, width: int, delimiter: str, source: str) -> pd.DataFrame:
+    """Every cell as text, since only a whole column shows what its numbers mean."""
+    odd_rows: list[pyarrow.csv.InvalidRow] = []
 
+    def skip(row: pyarrow.csv.InvalidRow) -> str:
+        odd_rows.append(row)
+        return "skip"
 
-def _read_body(
-    path: Path, width: int, delimiter: str, encoding: str, lines_above: int, first_row: int
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """Every cell as text, since only a whole column shows what its numbers mean; and the rows' numbers."""
-    blank: list[int] = []
-    faults: list[str] = []
-
-    def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
-        offset = row.number - lines_above - 1
-        if not row.text.replace(delimiter, "").strip():
-            blank.append(offset)
-            return "skip"
-        faults.append(
-            f"Row {first_row + offset} of {path.name} has {counted(row.actual_columns, 'cell')} where the "
-            f"header has {width}: {row.text[:60]!r}. Mend or remove it; a value that holds {delimiter!r} "
-            "needs quotes."
-        )
-        return "error"
-
-    keys = [str(i) for i in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            path,
-            # pyarrow numbers the rows only when it reads them on one thread.
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=BLOCK_BYTES,
-                skip_rows=lines_above,
-                column_names=keys,
-                encoding=encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_odd_row,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        if faults:
-            raise DataError(faults[0]) from None
-        raise (UnicodeError() if "invalid UTF8" in str(error) else error) from None
-    rows = first_row + np.delete(np.arange(len(table) + len(blank)), blank)
-    if len(table) and _has_open_quote(table[-1][-1].as_py() or "", path, encoding):
-        raise DataError(
-            f"Row {rows[-1]} of {path.name} opens a quote that is never closed. Close or remove it."
-        )
-    return _without_blank_rows(table.columns, rows)
-
-
-def _without_blank_rows(
-    columns: list[pa.ChunkedArray], rows: np.ndarray
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """Remove blank rows, so that they are not counted among the rows with a missing value."""
-    blank = np.ones(len(rows), bool)
-    for cells in columns:
-        blank &= pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True).to_numpy()
-        if not blank.any():
-            return columns, rows
-    keep = pa.array(~blank)
-    return [cells.filter(keep) for cells in columns], rows[~blank]
-
-
-def _has_open_quote(last_cell: str, path: Path, encoding: str) -> bool:
-    """Whether an open quote took the rest of the file into the last cell, which pyarrow allows."""
-    if len(last_cell.splitlines()) < 2:
-        return False
-    with _open(path, encoding) as file:
-        return '"' not in collections.deque(file, maxlen=1)[0].replace('""', "")
-
-
-def _open(path: Path, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(pa.input_stream(path), encoding, newline="")
+    keys = [str(place) for place in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(utf8),
+        # pyarrow numbers the rows only when it reads them on one thread.
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=BLOCK_BYTES, skip_rows_after_names=rows_above, column_names=keys
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pa.large_string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    for row in odd_rows:
+        if row.text.replace(delimiter, "").strip():
+            raise DataError(
+                f"Row {row.number} of {source} has {counted(row.actual_columns, 'cell')} where the header "
+                f"has {width}: {row.text[:60]!r}. Mend or remove it; a value that holds {delimiter!r} "
+                "needs quotes."
+            )
+    skipped = [row.number - rows_above - 1 for row in odd_rows]
+    rows = rows_above + 1 + np.delete(np.arange(len(table) + len(skipped)), skipped)
+    if table[-1][-1].is_valid:
+        raise DataError(f"Row {rows[-1]} of {source} opens a quote that is never closed. Close or remove it.")
+    return table.to_pandas(types_mapper=lambda _: TEXT, use_threads=False).set_axis(rows)[:-1]

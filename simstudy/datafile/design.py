@@ -51,7 +51,7 @@ def read_design(path: str | PathLike[str]) -> tuple[list[dict[str, Any]], list[i
             raise
         raise DataError(f"{sentences[0]}. {PLAIN_FORMAT}") from None
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    return rows, table.columns[0].rows.tolist()
+    return rows, table.columns[0].cells.index.tolist()
 
 
 def _named_columns(table: DataTable) -> list[DataColumn]:
@@ -64,12 +64,12 @@ def _named_columns(table: DataTable) -> list[DataColumn]:
 
 
 def _values(column: DataColumn) -> list[Any]:
-    texts = [column.text(index) for index in range(len(column.rows))]
+    texts = [column.text(index) for index in range(len(column.cells))]
     for index, text in enumerate(texts):
         if ERROR_CELL.fullmatch(text):
             raise DataError(f"Column {column.name!r}: {column.cite(index)}. Correct the formula.")
     present = {text.lower() for text in texts} - set(MISSING)
-    if not present or column.categories or any(map(CODE.fullmatch, texts)):
+    if not present or any(map(CODE.fullmatch, texts)):
         return [text or None for text in texts]
     if present <= BOOLEANS.keys():
         return [BOOLEANS.get(text.lower()) for text in texts]

@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from simstudy.datafile.numbers import MISSING, PADDING
+from simstudy.datafile.numbers import MISSING
 from simstudy.datafile.table import DataColumn, folded
 from simstudy.errors import DataError, suggest
 
@@ -26,24 +24,7 @@ class Groups:
 
 
 def groups(column: DataColumn, positive: object | None) -> Groups:
-    try:
-        text = column.cells.cast(pa.string()).fill_null("")
-    except pa.ArrowException:
-        raise DataError(
-            f"Column {column.name!r} holds {column.cells.type}, which cannot be labels."
-        ) from None
-    distinct = pc.unique(text)
-    codes = pc.index_in(text, distinct).to_numpy()
-    spelling: dict[str, str] = {}
-    members: dict[str, list[int]] = {}
-    for code, label in enumerate(distinct.to_pylist()):
-        key = _key(label)
-        if key not in MISSING:
-            spelling.setdefault(key, label.strip(PADDING))
-            members.setdefault(key, []).append(code)
-        if len(members) > LISTED:
-            break
-    masks = {key: np.isin(codes, own) for key, own in members.items()}
+    spelling, masks = _labels(column)
     if len(masks) > 2:
         raise DataError(_too_many(column, spelling, masks))
     case = _case(column.name, spelling, positive)
@@ -52,14 +33,26 @@ def groups(column: DataColumn, positive: object | None) -> Groups:
 
 
 def has_two_labels(column: DataColumn) -> bool:
-    if not column.is_text:
-        return False
-    return len({_key(label) for label in pc.unique(column.cells).drop_null().to_pylist()} - set(MISSING)) == 2
+    return len(_labels(column)[0]) == 2
+
+
+def _labels(column: DataColumn) -> tuple[dict[str, str], dict[str, np.ndarray]]:
+    """The first few labels' spellings and the masks of their rows, by key."""
+    places, texts = column.distinct()
+    spelling: dict[str, str] = {}
+    masks: dict[str, np.ndarray] = {}
+    for place, text in enumerate(texts):
+        if (key := _key(text)) not in MISSING:
+            spelling.setdefault(key, text)
+            masks[key] = masks.get(key, False) | (places == place)
+        if len(masks) > LISTED:
+            break
+    return spelling, masks
 
 
 def _key(label: str) -> str:
     """The form in which labels are compared: without letter case or spaces, and with 1.0 as 1."""
-    return re.sub(r"^([+-]?\d+)[.,]0+(e\+?0+)?$", r"\1", folded(label.strip(PADDING)))
+    return re.sub(r"^([+-]?\d+)[.,]0+(e\+?0+)?$", r"\1", folded(label))
 
 
 def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:

@@ -2,28 +2,29 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from simstudy.datafile.table import DataColumn, folded
+from simstudy.datafile.header import HEAD_ROWS
+from simstudy.datafile.table import PADDING, TEXT, DataColumn, folded
 from simstudy.errors import DataError
 
 STATA_MISSING = (".", *(f".{letter}" for letter in string.ascii_lowercase))
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", *STATA_MISSING)
-PADDING = ' \t\r\n\u00a0"'  # quotes stay in a cell when a space follows the delimiter
 SPACES = " \u00a0\u202f'’"
+SIGNS = "%$€£¥"
 GROUPING = {".": "," + SPACES, ",": "." + SPACES}
-WHOLE = r"(\d+|[1-9]\d{0,2}([%s]\d{3})+)"
-GROUPED = r"[1-9]\d{0,2}\.\d{3}"
+WHOLE = "([0-9]+|[1-9][0-9]{0,2}([%s][0-9]{3})+)"
+PREFIX = f"([+−-]?([{SIGNS}][{SPACES}]?)?|[{SIGNS}][{SPACES}]?[+−-])"
+SUFFIX = f"(e[+−-]?[0-9]+)?([{SPACES}]?[{SIGNS}])?"
 NUMBER = {
-    mark: rf"^[+-]?(({WHOLE % group}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
+    mark: f"{PREFIX}(({WHOLE % group}([{mark}][0-9]*)?|[{mark}][0-9]+){SUFFIX}|inf|infinity)$"
     for mark, group in GROUPING.items()
 }
-SIGNS = "%$€£¥"
+FRACTIONS = (float, np.floating, Decimal)
 LIMIT = re.compile(r"([<>]=?|[≤≥])\s*([+-]?[\d.,]+|l+o[dq]|ulo[dq])", re.IGNORECASE)
 
 
@@ -41,25 +42,22 @@ def is_number(text: str) -> bool:
 
 def _fitting_marks(text: str) -> list[str]:
     """The decimal marks with which `text` is a number."""
-    bare = text.strip(PADDING + SIGNS).lower().replace("−", "-")
-    return [mark for mark, pattern in NUMBER.items() if re.match(pattern, bare)]
+    return [mark for mark, pattern in NUMBER.items() if re.match(pattern, text.strip(PADDING).lower())]
 
 
-def implied_decimal(rows: Iterable[Iterable[str]], *, usual: Callable[[], str | None]) -> str | None:
-    """The decimal mark of the cells that can be read one way only, or None if they disagree."""
-    fitting = map(_fitting_marks, {cell for cells in rows for cell in cells})
-    marks = {marks[0] for marks in fitting if len(marks) == 1}
-    if not marks:
-        return usual()
-    return marks.pop() if len(marks) == 1 else None
+def implied_decimal(frame: pd.DataFrame, delimiter: str) -> str | None:
+    """The decimal mark of the first cells that can be read one way only, or None if they disagree.
 
-
-def point_unless_grouping(texts: Iterable[pa.ChunkedArray]) -> str | None:
-    """A point, unless a column has 1.234 beside 987, where the point may mark thousands."""
-    padding = rf"[\s{SIGNS}]*"
-    for text in texts:
-        forms = (f"^{padding}[+-]?{form}{padding}$" for form in (GROUPED, r"\d+"))
-        if all(_matches(text, form, missing=False).any() for form in forms):
+    Without such cells it is a point, unless 1.234 may be thousands: between semicolons, or beside 987.
+    """
+    head = {cell for cell in frame.head(HEAD_ROWS).to_numpy(object).flat if isinstance(cell, str)}
+    if marks := {marks[0] for marks in map(_fitting_marks, head) if len(marks) == 1}:
+        return marks.pop() if len(marks) == 1 else None
+    if delimiter in ",;":
+        return "." if delimiter == "," else None
+    for _, cells in frame.select_dtypes([object, "string"]).items():
+        text = cells.astype(TEXT).str.strip(PADDING + SIGNS + "+-")
+        if _matches(text, r"[1-9]\d{0,2}\.\d{3}$").any() and _matches(text, r"\d+$").any():
             return None
     return "."
 
@@ -69,86 +67,77 @@ def numbers(column: DataColumn) -> np.ndarray:
     cells = column.cells
     if column.categories:
         return _from_ratings(column)
-    if column.stored is not None:
-        # Stored numbers have no decimal mark to misread, so 0 stands in for them while the text is read.
-        written = np.isnan(column.stored)
-        text = replace(column, cells=pc.if_else(written, cells, "0"), stored=None)
-        return np.where(written, numbers(text), column.stored)
-    if column.is_text:
-        plain = _plain(cells, column.decimal)
-        cells = _from_text(column) if plain is None else plain
-    kinds = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_decimal,
-        pa.types.is_boolean,
-        pa.types.is_null,
-    )
-    if not any(is_kind(cells.type) for is_kind in kinds):
-        raise NotNumbers(column, f"its values are of type {cells.type}, not numbers")
-    return cells.cast(pa.float64(), safe=False).to_numpy()
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(float, na_value=np.nan)
+    kind = pd.api.types.infer_dtype(cells)
+    if kind == "string":
+        return _from_text(column, column.texts())
+    if kind.startswith(("date", "time", "period", "bytes")):
+        raise NotNumbers(column, f"its values are of type {kind}, not numbers")
+    # Numbers that are stored among text have no decimal mark to misread, so 0 stands in for them.
+    stored = np.array([cell if isinstance(cell, FRACTIONS) else np.nan for cell in cells], dtype=float)
+    written = np.isnan(stored)
+    return np.where(written, _from_text(column, column.texts().where(written, "0")), stored)
 
 
-def _plain(text: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
+def _from_text(column: DataColumn, text: pd.Series) -> np.ndarray:
+    if (plain := _plain(text, column.decimal)) is not None:
+        return plain
+    text = text.str.strip(PADDING).str.lower()
+    text = text.mask(text.isin(MISSING))
+    if (plain := _plain(text, column.decimal)) is not None:
+        return plain
+    if text.dropna().isin(["true", "false"]).all():
+        return text.eq("true").to_numpy(float, na_value=np.nan)
+    mark = _decimal_mark(column, text)
+    scale = 100 if _common_sign(column, text) == "%" else 1
+    bare = text.str.replace(f"[{GROUPING[mark]}{SIGNS}]", "", regex=True).str.replace("−", "-")
+    return _floats(bare.str.replace(mark, ".")) / scale
+
+
+def _plain(text: pd.Series, decimal: str | None) -> np.ndarray | None:
     """The numbers, if they are all written in the simplest way with the file's own decimal mark."""
-    if decimal != ".":
-        if pc.any(pc.match_substring(text, ".")).as_py():
-            return None
-        text = pc.replace_substring(text, ",", ".") if decimal else text
+    if decimal != "." and text.str.contains(".", regex=False).any():
+        return None
     try:
-        return text.cast(pa.float64())
+        return _floats(text.str.replace(",", ".") if decimal == "," else text)
     except pa.ArrowInvalid:
         return None
 
 
-def _from_text(column: DataColumn) -> pa.ChunkedArray:
-    text = pc.ascii_lower(pc.utf8_trim(column.cells, PADDING))
-    text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
-    if (plain := _plain(text, column.decimal)) is not None:
-        return plain
-    if pc.all(pc.is_in(text.drop_null(), pa.array(["true", "false"]))).as_py():
-        return pc.equal(text, "true")
-    text, sign = _without_sign(pc.replace_substring(text, "−", "-"))
-    mark = _decimal_mark(column, text)
-    bare = pc.replace_substring_regex(text, f"[{GROUPING[mark]}]", "")
-    values = pc.replace_substring(bare, mark, ".").cast(pa.float64())
-    return pc.divide(values, 100) if sign == "%" else values
+def _floats(text: pd.Series) -> np.ndarray:
+    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _without_sign(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
-    """The cells without the per cent or currency sign that they all have, if there is one; and that sign."""
-    first = next(iter(text.drop_null()[:1].to_pylist()), "")
-    for sign in SIGNS:
-        if sign in first and pc.all(pc.equal(pc.count_substring(text, sign), 1)).as_py():
-            return pc.replace_substring_regex(
-                text, f"^(-?)[{sign}][{SPACES}]?|[{SPACES}]?[{sign}]$", r"\1"
-            ), sign
-    return text, ""
+def _common_sign(column: DataColumn, text: pd.Series) -> str:
+    """The per cent or currency sign that every number has, if any has one."""
+    signs = text.str.replace(f"[^{SIGNS}]+", "", regex=True)
+    if signs.nunique() > 1:
+        fault = f"{column.cite(_matches(signs, '.').argmax())}, but other rows lack its sign"
+        raise NotNumbers(column, fault, "Write them all in one unit.")
+    return str(signs.dropna().iloc[0])
 
 
 def _from_ratings(column: DataColumn) -> np.ndarray:
-    codes = {folded(name): code for code, name in enumerate(column.categories, 1)}
-    text = column.cells.fill_null("")
-    distinct = pc.unique(text)
-    places = pc.index_in(text, distinct).to_numpy()
-    keys = [folded(cell.strip(PADDING)) for cell in distinct.to_pylist()]
-    unknown = np.array([key not in codes and key not in MISSING for key in keys], dtype=bool)[places]
-    if unknown.any():
+    codes = dict.fromkeys(MISSING, np.nan) | {folded(name): i for i, name in enumerate(column.categories, 1)}
+    places, texts = column.distinct()
+    values = np.array([codes.get(folded(text), 0) for text in texts], dtype=float)[places]
+    if (unknown := values == 0).any():
         fault = f"{column.cite(unknown.argmax())}, which is not in --order"
         raise NotNumbers(column, fault, "Correct it, or add it there.")
-    return np.array([codes.get(key, np.nan) for key in keys], dtype=float)[places]
+    return values
 
 
-def _decimal_mark(column: DataColumn, text: pa.ChunkedArray) -> str:
+def _decimal_mark(column: DataColumn, text: pd.Series) -> str:
     """The one mark with which every cell is a number."""
     marks = [column.decimal] if column.decimal and column.decimal_given else list(NUMBER)
-    misfit = {mark: ~_matches(text, NUMBER[mark], missing=True) for mark in marks}
+    misfit = {mark: ~_matches(text.fillna("0"), NUMBER[mark]) for mark in marks}
     fitting = [mark for mark in marks if not misfit[mark].any()]
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
         unexpected = "".join(mark for mark in marks if mark != column.decimal)
-        doubtful = _matches(text, f"[{unexpected}]", missing=False)
+        doubtful = _matches(text, f".*[{unexpected}]")
         if doubtful.any():
             raise DataError(
                 f"Column {column.name!r}: {column.cite(doubtful.argmax())}, whose mark may be for decimals "
@@ -157,7 +146,7 @@ def _decimal_mark(column: DataColumn, text: pa.ChunkedArray) -> str:
         return column.decimal or "."
     words = np.logical_and.reduce(list(misfit.values()))
     if words.any():
-        raise _not_a_number(column, words.argmax(), only_text=words.sum() + text.null_count == len(text))
+        raise _not_a_number(column, words.argmax(), only_text=words.sum() == text.count())
     first, second = sorted(rows.argmax() for rows in misfit.values())
     raise NotNumbers(column, f"{column.cite(first)} but {column.cite(second)}", "Use one decimal mark.")
 
@@ -171,10 +160,8 @@ def _not_a_number(column: DataColumn, index: np.integer, *, only_text: bool) -> 
             "Empty cells would drop the lowest or highest values."
         )
         return NotNumbers(column, f"{place}, which is a limit and not a number", remedy)
-    if is_number(text) and any(sign in text for sign in SIGNS):
-        return NotNumbers(column, f"{place}, but other rows lack its sign", "Write them all in one unit.")
     if is_number(text) and column.decimal_given:
-        fault = f"{place}, which is not a number with --decimal {column.decimal}"
+        fault = f"{place}, which is not a number with --decimal {column.decimal!r}"
         return NotNumbers(column, fault, "Correct it, or give the other mark.")
     fault = f"{place}, which is not a number"
     if only_text:
@@ -183,5 +170,5 @@ def _not_a_number(column: DataColumn, index: np.integer, *, only_text: bool) -> 
     return NotNumbers(column, fault, "Correct it, or leave the cell empty if the value is missing.")
 
 
-def _matches(text: pa.ChunkedArray, pattern: str, *, missing: bool) -> np.ndarray:
-    return pc.match_substring_regex(text, pattern).fill_null(missing).to_numpy()
+def _matches(text: pd.Series, pattern: str) -> np.ndarray:
+    return text.str.match(pattern).to_numpy(bool, na_value=False)

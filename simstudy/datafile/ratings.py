@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pyarrow.compute as pc
-
 from simstudy.datafile.numbers import is_number
 from simstudy.datafile.table import DataColumn, DataTable, folded
 from simstudy.errors import DataError
@@ -12,7 +10,9 @@ from simstudy.errors import DataError
 
 def with_ratings(table: DataTable, order: str | Sequence[str] | None) -> DataTable:
     """Give `order` to each column that holds one of its words, and note how every rating is coded."""
-    columns = table.columns if order is None else _with_order(table, order)
+    columns = list(map(_with_own_order, table.columns))
+    if order is not None:
+        columns = _with_order(columns, order)
     names: dict[tuple[str, ...], list[str]] = {}
     for column in columns:
         if column.categories:
@@ -21,7 +21,14 @@ def with_ratings(table: DataTable, order: str | Sequence[str] | None) -> DataTab
     return DataTable(table.source, columns, (*table.notes, *notes))
 
 
-def _with_order(table: DataTable, order: str | Sequence[str]) -> list[DataColumn]:
+def _with_own_order(column: DataColumn) -> DataColumn:
+    """The categories of an ordered categorical, if they are words."""
+    categories = tuple(column.cells.cat.categories) if getattr(column.cells.dtype, "ordered", False) else ()
+    has_words = any(isinstance(name, str) and not is_number(name) for name in categories)
+    return replace(column, categories=tuple(map(str, categories))) if has_words else column
+
+
+def _with_order(columns: list[DataColumn], order: str | Sequence[str]) -> list[DataColumn]:
     categories = tuple(str(name).strip() for name in (order.split(",") if isinstance(order, str) else order))
     keys = {folded(name) for name in categories if name}
     if len(keys) < max(len(categories), 2):
@@ -29,8 +36,8 @@ def _with_order(table: DataTable, order: str | Sequence[str]) -> list[DataColumn
     # A rating such as 0, 1+, 2+ must not capture the numeric columns that hold a 0.
     words = {key for key in keys if not is_number(key)}
     rated = [
-        column.is_text and not words.isdisjoint(map(folded, pc.unique(column.cells).drop_null().to_pylist()))
-        for column in table.columns
+        column.cells.dtype.kind == "O" and not words.isdisjoint(map(folded, column.distinct()[1]))
+        for column in columns
     ]
     if not any(rated):
         raise DataError(
@@ -39,7 +46,7 @@ def _with_order(table: DataTable, order: str | Sequence[str]) -> list[DataColumn
         )
     return [
         replace(column, categories=categories) if is_rated else column
-        for column, is_rated in zip(table.columns, rated, strict=True)
+        for column, is_rated in zip(columns, rated, strict=True)
     ]
 
 

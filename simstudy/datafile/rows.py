@@ -1,14 +1,14 @@
-"""Rows that are not one subject each: units below the header, totals, and rows with a count."""
+"""Rows that are not one subject each: blank ones, units below the header, totals, and rows with a count."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
 from simstudy.datafile.numbers import LIMIT, MISSING, is_number, numbers
-from simstudy.datafile.table import DataColumn, DataTable, folded
+from simstudy.datafile.table import TEXT, DataColumn, DataTable, folded
 from simstudy.errors import DataError, counted
 
 SAMPLED_ROWS = 100
@@ -18,18 +18,28 @@ COUNT_NAMES = ("count", "freq", "frequency")
 SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average|median|sd|std)[:.]?")
 
 
+def without_blank_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """They must not be counted among the rows with a missing value."""
+    blank = frame.index
+    for _, cells in frame.items():
+        text = cells.reindex(blank).astype(TEXT)
+        blank = blank[text.isna() | text.str.isspace()]
+        if blank.empty:
+            return frame
+    return frame.drop(blank)
+
+
 def without_units(table: DataTable) -> DataTable:
     """Leave out a first row that has no number, repeats no value, and has text above a column of numbers."""
     filled = [column for column in table.columns if folded(column.text(0)) not in MISSING]
-    for column in filled:
-        if not column.is_text or is_number(column.text(0)) or LIMIT.match(column.text(0)):
-            return table
-    below = np.arange(1, min(len(table), SAMPLED_ROWS))
+    if any(is_number(column.text(0)) or LIMIT.match(column.text(0)) for column in filled):
+        return table
+    below = slice(1, SAMPLED_ROWS)
     numeric = [column for column in filled if np.isfinite(_numbers_or_nan(column.take(below))).any()]
     if not numeric or any(_recurs(column, 0) for column in filled):
         return table
     note = f"Left out as a row of units: {numeric[0].cite(0)} under {numeric[0].name}."
-    return table.take(np.arange(1, len(table)), note)
+    return table.take(slice(1, None), note)
 
 
 def without_totals(table: DataTable, wanted: Sequence[str]) -> DataTable:
@@ -41,7 +51,7 @@ def without_totals(table: DataTable, wanted: Sequence[str]) -> DataTable:
         sums = sum(_is_sum(column, index) for column in numeric)
         title = next((column for column in columns if _is_summary_title(column, index)), None)
         if sums >= (1 if title else max(2, len(numeric) / 2)):
-            note = f"Left out as a row of totals: row {columns[0].rows[index]}."
+            note = f"Left out as a row of totals: row {columns[0].cells.index[index]}."
             table = table.take(np.delete(np.arange(len(table)), index), note)
             # Means or subtotals may stand next to the totals.
             return without_totals(table, wanted)
@@ -89,7 +99,7 @@ def _is_summary_title(column: DataColumn, index: int) -> bool:
 def _is_sum(column: DataColumn, index: int) -> bool:
     """Whether a cell is the sum of three or more others, within 0.1% for rounding."""
     # A total is larger than its terms. A few rows rule out nearly every cell, without reading the column.
-    sample = np.append(index % len(column.rows), np.arange(1, min(len(column.rows) - 1, SAMPLED_ROWS)))
+    sample = np.append(index, np.arange(1, min(len(column.cells) - 1, SAMPLED_ROWS)))
     total, *terms = np.abs(_numbers_or_nan(column.take(sample)))
     if not 0 < total < np.inf or any(term >= total for term in terms):
         return False
@@ -100,12 +110,12 @@ def _is_sum(column: DataColumn, index: int) -> bool:
 
 
 def _recurs(column: DataColumn, index: int) -> bool:
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(column.cells))
-    return bool(pc.sum(pc.equal(text, text[index])).as_py() > 1)
+    text = column.texts().str.strip().str.lower()
+    return bool(text.eq(text.iloc[index]).sum() > 1)
 
 
 def _numbers_or_nan(column: DataColumn) -> np.ndarray:
     try:
         return numbers(column)
     except DataError:
-        return np.full(len(column.rows), np.nan)
+        return np.full(len(column.cells), np.nan)

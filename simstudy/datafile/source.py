@@ -7,15 +7,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from simstudy.datafile.delimited import read_delimited
-from simstudy.datafile.numbers import is_number
+from simstudy.datafile.numbers import implied_decimal
 from simstudy.datafile.ratings import with_ratings
-from simstudy.datafile.rows import repeated_by_count, with_note_on_counts, without_totals, without_units
+from simstudy.datafile.rows import (
+    repeated_by_count,
+    with_note_on_counts,
+    without_blank_rows,
+    without_totals,
+    without_units,
+)
 from simstudy.datafile.table import DataColumn, DataTable, ReadOptions, position
 from simstudy.datafile.workbook import read_workbook
 from simstudy.errors import DataError
@@ -50,9 +55,8 @@ def read_table(source: Source, wanted: Sequence[str], options: ReadOptions, *, o
 
 def read_cells(source: Source, wanted: Sequence[str], options: ReadOptions, *, others: bool) -> DataTable:
     """The rows below the header that names the `wanted` columns. Unless `others`, the rest may be skipped."""
-    needed = None if others else wanted
     if isinstance(source, pd.DataFrame):
-        return _read_frame(source, "The frame", needed, options)
+        return _table("The frame", _numbered(source), options)
     path = Path(source).expanduser()
     suffix = path.suffix.lower()
     if not path.is_file():
@@ -62,12 +66,14 @@ def read_cells(source: Source, wanted: Sequence[str], options: ReadOptions, *, o
             raise DataError(f"{path.name} is in {program}'s format, which is not read. Save it as CSV.")
     try:
         if suffix in WORKBOOKS:
-            return read_workbook(path, wanted, options, others=others)
+            name, frame = read_workbook(path, wanted, options, others=others)
+            return _table(name, without_blank_rows(frame), options, delimiter="\t")
         if suffix in PARQUET:
-            return _read_parquet(path, needed, options)
+            return _table(path.name, _numbered(_read_parquet(path, None if others else wanted)), options)
         if suffix == ".dta":
-            return _read_frame(_read_stata(path), path.name, needed, options)
-        return read_delimited(path, wanted, options)
+            return _table(path.name, _numbered(_read_stata(path)), options)
+        frame, delimiter = read_delimited(path, wanted, options)
+        return _table(path.name, without_blank_rows(frame), options, delimiter)
     except UnicodeError:
         raise DataError(
             f"{path.name} is not {options.encoding} text. Save it as CSV UTF-8, or give its --encoding: "
@@ -85,47 +91,23 @@ def _read_stata(path: Path) -> pd.DataFrame:
         raise DataError(f"{path.name} cannot be read as a Stata file. Save it again, or as CSV.") from None
 
 
-def _read_parquet(path: Path, needed: Sequence[str] | None, options: ReadOptions) -> DataTable:
+def _read_parquet(path: Path, needed: Sequence[str] | None) -> pd.DataFrame:
+    def exact(kind: pa.DataType) -> pd.ArrowDtype | None:
+        return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_nested(kind) else None
+
     with pyarrow.parquet.ParquetFile(path) as file:
         names = file.schema_arrow.names
         table = file.read(needed and list({names[position(name, names, path.name)] for name in needed}))
-    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    return _from_arrow(path.name, names, table.columns, options)
+    frame = table.to_pandas(ignore_metadata=True, types_mapper=exact)
+    return frame.rename(columns=lambda name: "" if name.startswith("__index_level_") else name)
 
 
-def _read_frame(
-    frame: pd.DataFrame, source: str, needed: Sequence[str] | None, options: ReadOptions
-) -> DataTable:
-    names = [str(name) for name in frame.columns]
-    chosen = range(len(names)) if needed is None else {position(name, names, source) for name in needed}
-    arrays = [_to_arrow(frame.iloc[:, i]) for i in chosen]
-    return _from_arrow(source, [names[i] for i in chosen], arrays, options)
+def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.set_axis(range(1, len(frame) + 1))
 
 
-def _to_arrow(series: pd.Series) -> pa.ChunkedArray:
-    try:
-        cells = pa.array(series)
-    except (pa.ArrowException, OverflowError):  # values of mixed types, or integers beyond 64 bits
-        cells = pa.array(series.astype("string"))
-    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
-
-
-def _from_arrow(
-    source: str, names: list[str], arrays: list[pa.ChunkedArray], options: ReadOptions
-) -> DataTable:
-    rows, columns = np.arange(len(arrays[0]) if arrays else 0) + 1, []
-    decimal, given = options.decimal or ".", bool(options.decimal)
-    for name, cells in zip(names, arrays, strict=True):
-        categories = []
-        if pa.types.is_dictionary(cells.type):
-            if cells.type.ordered and len(cells):
-                categories = cells.unify_dictionaries().chunk(0).dictionary.to_pylist()
-            decoded = [chunk.dictionary_decode() for chunk in cells.chunks]
-            cells = pa.chunked_array(decoded, cells.type.value_type)
-        if pa.types.is_string_view(cells.type):
-            cells = cells.cast(pa.large_string())
-        column = DataColumn(name.strip(), cells, rows, decimal, given)
-        if column.is_text and not all(map(is_number, categories)):
-            column = replace(column, categories=tuple(categories))
-        columns.append(column)
+def _table(source: str, frame: pd.DataFrame, options: ReadOptions, delimiter: str = ",") -> DataTable:
+    """Text in a frame is read as between commas, and in a workbook as between tabs."""
+    decimal, given = options.decimal or implied_decimal(frame, delimiter), bool(options.decimal)
+    columns = [DataColumn(str(name).strip(), cells, decimal, given) for name, cells in frame.items()]
     return DataTable(source, columns)

@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 
 from simstudy.errors import DataError, suggest
+
+TEXT = pd.StringDtype("pyarrow")
+PADDING = ' \t\r\n\u00a0"'  # quotes stay in a cell when a space follows the delimiter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,38 +42,39 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class DataColumn:
-    """One column's cells, with each one's row number in the file.
+    """One column's cells, indexed by their row numbers in the file. They may mix numbers with text.
 
     `decimal` is the mark that the rest of the file implies, if any; `decimal_given` if the user stated it.
-    Where a workbook mixes numbers with text, `stored` holds those numbers, and NaN for the other cells.
     A column of ratings has their `categories`, from the lowest up.
     """
 
     name: str
-    cells: pa.ChunkedArray
-    rows: np.ndarray = field(repr=False)
-    decimal: str | None = "."
-    decimal_given: bool = False
-    stored: np.ndarray | None = field(default=None, repr=False)
+    cells: pd.Series
+    decimal: str | None
+    decimal_given: bool
     categories: tuple[str, ...] = ()
 
-    @property
-    def is_text(self) -> bool:
-        return pa.types.is_string(self.cells.type) or pa.types.is_large_string(self.cells.type)
+    def texts(self) -> pd.Series:
+        is_text = pd.api.types.infer_dtype(self.cells) == "string"
+        return (self.cells if is_text else self.cells.map(cell_text, na_action="ignore")).astype(TEXT)
 
     def text(self, index: int | np.integer) -> str:
-        value = self.cells[int(index)].as_py()
-        return "" if value is None else str(value).strip()
+        return cell_text(self.cells.array[index])
 
     def cite(self, index: int | np.integer) -> str:
         """Like `row 7 holds 'high'`."""
         text = self.text(index)
         shown = text if len(text) <= 40 else f"{text[:40]}…"
-        return f"row {self.rows[index]} holds {shown!r}"
+        return f"row {self.cells.index[index]} holds {shown!r}"
 
-    def take(self, indices: np.ndarray) -> "DataColumn":
-        stored = None if self.stored is None else self.stored[indices]
-        return replace(self, cells=self.cells.take(indices), rows=self.rows[indices], stored=stored)
+    def distinct(self) -> tuple[np.ndarray, Iterator[str]]:
+        """Each cell's place among the column's different values, and their texts."""
+        cells = self.texts() if self.cells.dtype.kind == "O" else self.cells
+        places, values = pd.factorize(cells, use_na_sentinel=False)
+        return places, (cell_text(value).strip(PADDING) for value in values)
+
+    def take(self, indices: np.ndarray | slice) -> "DataColumn":
+        return replace(self, cells=self.cells.iloc[indices])
 
 
 @dataclass(frozen=True)
@@ -86,12 +90,12 @@ class DataTable:
             raise DataError(f"{self.source} has no rows of data.")
 
     def __len__(self) -> int:
-        return len(self.columns[0].rows) if self.columns else 0
+        return len(self.columns[0].cells) if self.columns else 0
 
     def __getitem__(self, name: str) -> DataColumn:
         return self.columns[position(name, [column.name for column in self.columns], self.source)]
 
-    def take(self, indices: np.ndarray, *notes: str) -> "DataTable":
+    def take(self, indices: np.ndarray | slice, *notes: str) -> "DataTable":
         columns = [column.take(indices) for column in self.columns]
         return DataTable(self.source, columns, (*self.notes, *notes))
 
@@ -100,6 +104,12 @@ class DataTable:
         for name, count in Counter(names).items():
             if name and count > 1:
                 position(name, names, self.source)
+
+
+def cell_text(value: object) -> str:
+    if pd.isna(value) is True:  # for a list it gives an array
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
 def folded(text: str) -> str:

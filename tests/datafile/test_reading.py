@@ -1,4 +1,5 @@
 import gzip
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -92,6 +93,7 @@ REFUSED = {
         "Title\n\n" + CLEAN + "\n \n<0.1,ill\n",
         "row 9 holds '<0.1', which is a limit",
     ),
+    "full-width digits": (CLEAN + "５,ill\n", "row 5 holds '５', which is not a number"),
     "one per cent sign": (CLEAN + "5%,ill\n", "row 5 holds '5%'"),
     "one unquoted decimal comma": (CLEAN + "\n1,5,ill\n", "Row 6 .* has 3 cells where the header has 2"),
     "unquoted decimal commas": ("score,label\n1,5,ill\n2,5,well\n", "Row 2 .* has 3 cells"),
@@ -216,8 +218,21 @@ def test_parquet(tmp_path):
     frame = pd.DataFrame(ROWS[1:], columns=["Score", "label"], index=[5, 1, 9]).astype({"label": "category"})
     frame.to_parquet(tmp_path / "data.parquet")
     assert columns(tmp_path / "data.parquet") == columns(frame) == EXPECTED
-    with pytest.raises(DataError, match="type timestamp"):
+    with pytest.raises(DataError, match="type datetime"):
         columns(frame.assign(Score=pd.Timestamp("2020-01-01")))
+
+
+STORED = {
+    "among text": [1.234, "NA", 2],
+    "categories": pd.Categorical([1.234, None, 2]),
+    "exact decimals": [Decimal("1.234"), None, Decimal(2)],
+}
+
+
+@pytest.mark.parametrize("scores", STORED.values(), ids=STORED)
+def test_a_frames_numbers_keep_their_value_under_any_decimal_mark(scores):
+    frame = pd.DataFrame({"key": [b"\xff"] * 3, "score": scores, "label": ["well", "ill", "ill"]})
+    assert_array_equal(columns(frame, decimal=",")[0], [1.234, np.nan, 2])
 
 
 @pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.csv.gz", "data.dta"])

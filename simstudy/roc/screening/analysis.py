@@ -153,7 +153,7 @@ def _measure_features(
     skipped = {
         f"column {place}": "it has no name"
         for place, column in enumerate(table.columns, 1)
-        if not column.name and column.cells.null_count < len(table)
+        if not column.name and column.cells.notna().any()
     }
     not_features = {"", *(table[name].name for name in left_out)}
     columns = [column for column in table.columns if column.name not in not_features]
