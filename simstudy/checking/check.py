@@ -57,13 +57,12 @@ def check(estimator: Any, *, study: str | Path | None = None) -> None:
 
 
 def examine(estimator: Any, *, study: str | Path | None = None) -> list[Diagnosis]:
-    settings: dict[str, Any] = {
-        "estimators": [estimator],
-        "metrics": [],
-        "reference": None,
-        "precision": None,
-        "measures": None,
-    }
+    """An `estimator` of None stands for all those of the `study`."""
+    settings: dict[str, Any] = {"metrics": []} | dict.fromkeys(
+        ("reference", "precision", "measures", "claims")
+    )
+    if estimator is not None:
+        settings["estimators"] = [estimator]
     if study is None:
         settings["scenario"] = {"_target_": Trial, "kind": [*ORDINARY, *AWKWARD]}
     with planned(build_study(study, [Override(*setting) for setting in settings.items()])) as plan:

@@ -21,7 +21,10 @@ def add_commands(commands: Any) -> None:
 
     check = commands.add_parser("check", help="try estimators on ordinary and awkward samples")
     check.add_argument(
-        "estimators", nargs="+", metavar="ESTIMATOR", help="a built-in name, or module.function"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a built-in estimator, module.function, or a study for all of its estimators",
     )
     check.add_argument(
         "--study", metavar="FILE", help="take the ordinary samples from this study's first cell"
@@ -87,9 +90,13 @@ def _described(group: str, name: str, width: int) -> str:
 
 def _check(arguments: argparse.Namespace) -> int:
     from simstudy.checking.check import examine
+    from simstudy.config import catalog
 
-    diagnoses = [
-        diagnosis for name in arguments.estimators for diagnosis in examine(name, study=arguments.study)
-    ]
+    if not (arguments.names or arguments.study):
+        raise ConfigError("Name an estimator or a study, as in `simstudy check mine.robust`.")
+    diagnoses = [] if arguments.names else examine(None, study=arguments.study)
+    for name in arguments.names:
+        is_study = name.lower().endswith((".yaml", ".yml")) or catalog.find("study", name)
+        diagnoses += examine(None, study=name) if is_study else examine(name, study=arguments.study)
     print("\n\n".join(map(str, diagnoses)))
     return int(any(diagnosis.problems for diagnosis in diagnoses))

@@ -19,17 +19,18 @@ def build_study(source: str | Path | None, overrides: Sequence[Override] = ()) -
     found = None if source is None else locate(source)
     overrides = [replace(each, value=plain(each.value)) for each in overrides]
     if not isinstance(found, Path):
-        draft = Draft(builtin_settings(found))
-        draft.apply(overrides)
+        base = builtin_settings(found)
+        draft = Draft(base)
+        draft.apply(interpolated([], base, overrides)[1])
         return validated(draft, (Path.cwd(),))
     base = builtin_settings() | {"name": found.stem}
-    layers, variables = interpolated(layers_of(found), base, overrides)
+    layers, overrides = interpolated(layers_of(found), base, overrides)
     draft = Draft(base)
     for layer in map(with_design_path, layers):
         # A new scenario drops the exhibits, so a layer's own come last.
-        keys = sorted((key for key in layer if key not in variables), key=lambda key: key == "exhibits")
+        keys = sorted(layer, key=lambda key: key == "exhibits")
         draft.apply([Override(key, layer[key]) for key in keys])
-    draft.apply([each for each in overrides if each.key.partition(".")[0] not in variables])
+    draft.apply(overrides)
     _refuse_missing_values(draft, found)
     return validated(draft, tuple(dict.fromkeys([found.resolve().parent, Path.cwd()])))
 

@@ -1,8 +1,9 @@
-"""Hydra's habits in a user's file: a `defaults` list, and `${…}`."""
+"""Hydra's habits: a `defaults` list in a user's file, and `${…}` there or in an override."""
 
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +53,12 @@ def with_design_path(layer: Layer) -> Layer:
 
 def interpolated(
     layers: list[Layer], base: Layer, overrides: Sequence[Override]
-) -> tuple[list[Layer], set[str]]:
-    """The layers with each `${…}` replaced, and the keys that are only there to be referred to."""
-    referred = set(re.findall(r"\$\{\.*([\w-]+)", repr(layers)))
-    if "${" not in repr(layers):
-        return layers, set()
-    variables = referred - base.keys()
+) -> tuple[list[Layer], list[Override]]:
+    """Both with each `${…}` replaced, and without the keys that are only there to be referred to."""
+    typed = [each.value for each in overrides if each.interpolates]
+    if not typed and "${" not in repr(layers):
+        return layers, list(overrides)
+    variables = set(re.findall(r"\$\{\.*([\w-]+)", repr(layers))) - base.keys()
     given = [
         {each.key: each.value}
         for each in overrides
@@ -65,19 +66,24 @@ def interpolated(
     ]
     _refuse_outdated_references([*layers, *given])
     try:
-        whole = OmegaConf.create(base)
+        whole = OmegaConf.create(base, flags={"allow_objects": True})
         for key, value in (item for layer in [*layers, *given] for item in layer.items()):
-            # A function, or an option of a list's entry, is nothing that can be referred to.
+            # An option of a list's entry is nothing that can be referred to.
             with contextlib.suppress(OmegaConfBaseException, TypeError, ValueError):
                 OmegaConf.update(whole, key, value, merge=isinstance(value, Mapping))
-        whole[LAYERS] = layers
+        whole[LAYERS] = [layers, typed]
         # A later layer or an override may yet fill in a ???.
         resolved: Any = OmegaConf.to_container(whole[LAYERS], resolve=True)
-        return resolved, variables
     except OmegaConfBaseException as error:
         raise ConfigError(
             f"{str(error).splitlines()[0]}. Mend that ${{…}}, or write \\${{ for the text."
         ) from None
+    layers, values = resolved
+    overrides = [replace(each, value=values.pop(0)) if each.interpolates else each for each in overrides]
+    return (
+        [{key: value for key, value in layer.items() if key not in variables} for layer in layers],
+        [each for each in overrides if each.key.partition(".")[0] not in variables],
+    )
 
 
 def _refuse_outdated_references(layers: list[Layer]) -> None:

@@ -1,5 +1,6 @@
 """A study's settings while overrides are applied to them."""
 
+import difflib
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,7 +24,7 @@ class Draft:
         ):
             key, _, path = override.key.partition(".")
             if key not in self.settings:
-                raise ConfigError(f"Unknown key {key!r}. {suggest(key, self.settings)}")
+                raise ConfigError(f"Unknown key {key!r}. {self._remedy(override.key)}")
             if not path:
                 self._set(key, override)
             elif key in GROUPS:
@@ -33,6 +34,26 @@ class Draft:
                 self.settings[key] = {**current, path: override.value}
             else:
                 raise ConfigError(f"{key} has no parts, so {override.key} means nothing. Write {key}=….")
+
+    def _remedy(self, written: str) -> str:
+        """For an unknown key, which is often a parameter, a size or an option without its prefix."""
+        key = written.partition(".")[0]
+        for group in GROUPS:
+            for entry in self.settings[group] or ():
+                if key == entry.label and key != written:
+                    return f"Write {group}.{written}."
+                if key in entry.options:
+                    return (
+                        f"Write scenario.{key}."
+                        if group == "scenario"
+                        else f"Write {group}.{entry.label}.{key}."
+                    )
+        if near := difflib.get_close_matches(key.lower(), self.settings, n=1, cutoff=0.7):
+            return f"Did you mean {near[0]!r}?"
+        return (
+            f"A scenario's parameter is scenario.{key}, an estimator's option is estimators.NAME.{key}, and "
+            "sample sizes go under sizes. `simstudy run --help` lists the keys."
+        )
 
     @staticmethod
     def _entries(key: str, value: Any) -> list[Entry] | None:

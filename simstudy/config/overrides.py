@@ -1,17 +1,22 @@
 """Command-line overrides: Hydra's grammar, with a sweep read as a list."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from antlr4 import CommonTokenStream, InputStream
 from hydra.core.override_parser import types
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.overrides_parser import OverridesParser, create_functions
+from hydra.core.override_parser.overrides_visitor import HydraOverrideVisitor
 from hydra.errors import HydraException
+from hydra.grammar.gen.OverrideLexer import OverrideLexer
+from hydra.grammar.gen.OverrideParser import OverrideParser
 
 from simstudy.config.limits import MAX_CONFIG_VALUES, refuse_above
 from simstudy.config.sources import LITERAL_KEYS
 from simstudy.errors import ConfigError
+from simstudy.literals import unquoted
 
 Action = Literal["set", "append", "remove"]
 ACTIONS: dict[types.OverrideType, Action] = {
@@ -25,9 +30,25 @@ class Override:
     key: str
     value: Any
     action: Action = "set"
+    interpolates: bool = False
+    """Whether its value has a `${…}` to expand. One given in Python never has."""
+
+
+class _Visitor(HydraOverrideVisitor):
+    """Keeps the text of each number and boolean, except in the arguments of a function such as range()."""
+
+    def visitPrimitive(self, ctx: Any) -> Any:
+        return unquoted(ctx.getText().strip(), super().visitPrimitive(ctx))
+
+    def visitFunction(self, ctx: Any) -> Any:
+        return HydraOverrideVisitor(self.functions).visitFunction(ctx)
 
 
 def parse_override(text: str) -> Override:
+    return replace(_parsed(text), interpolates="${" in text)
+
+
+def _parsed(text: str) -> Override:
     key, equals, raw = text.partition("=")
     if equals and key.lstrip("+") in LITERAL_KEYS:
         return Override(key.lstrip("+"), raw)
@@ -37,12 +58,14 @@ def parse_override(text: str) -> Override:
     if not equals and not text.startswith("~"):
         raise ConfigError(f"{text!r} is not an override. Write key=value, with no spaces.")
     try:
-        parsed = OverridesParser.create().parse_override(text)
+        OverridesParser.create().parse_override(text)
     except (HydraException, RecursionError):
         raise ConfigError(
             f"Cannot read {text[:200]!r}. Write a list as a,b or [a,b], a range as range(0,1,0.25), "
             "and an option as estimators.NAME.option=value."
         ) from None
+    tree = OverrideParser(CommonTokenStream(OverrideLexer(InputStream(text)))).override()
+    parsed = _Visitor(create_functions()).visit(tree)
     return Override(parsed.key_or_group, _plain(parsed._value, key), ACTIONS.get(parsed.type, "set"))
 
 

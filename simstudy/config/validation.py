@@ -13,10 +13,16 @@ from simstudy.config.draft import Draft
 from simstudy.config.study import Backend, Entry, Size, Study
 from simstudy.config.yaml_text import as_boolean
 from simstudy.errors import ConfigError, suggest
+from simstudy.literals import decided
+
+# Only the study's code tells whether a parameter that these name takes text. Labels always do.
+MAY_HOLD_TEXT = ("null_when", "claims", "labels")
 
 
 def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
-    settings = draft.settings
+    settings = {
+        key: value if key in MAY_HOLD_TEXT else decided(value) for key, value in draft.settings.items()
+    }
     for key in ("scenario", "estimators"):
         if not settings[key]:
             raise ConfigError(

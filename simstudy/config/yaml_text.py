@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+from simstudy.literals import decided, unquoted
+
 TAG = "tag:yaml.org,2002:"
 BOOLEAN_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 
@@ -33,7 +35,10 @@ class Loader(_Resolver, yaml.SafeLoader):
                     problem=f"found duplicate key {key.value}", problem_mark=key.start_mark
                 )
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        return {decided(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        return unquoted(node.value, super().construct_object(node, deep))
 
 
 class _Dumper(_Resolver, yaml.SafeDumper):

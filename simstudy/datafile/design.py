@@ -11,6 +11,7 @@ from simstudy.datafile.numbers import MISSING, is_number, numbers
 from simstudy.datafile.source import read_cells
 from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
 from simstudy.errors import DataError
+from simstudy.literals import unquoted
 
 BOOLEANS = {"true": True, "false": False}
 CODE = re.compile(r"0\d+")
@@ -32,7 +33,8 @@ def read_design(path: str | PathLike[str]) -> tuple[list[dict[str, Any]], list[i
     rows : list of dict
         A mapping for each row. A whole number is an int, another number a float, `(4, 4)` or `[4, 4]` a
         tuple, an empty cell None, and the rest text. A column that holds only true and false gives bools,
-        and one that holds a code with a leading zero, such as `007`, stays text throughout.
+        and one that holds a code with a leading zero, such as `007`, stays text throughout. A number such as
+        `1.10` is an `Unquoted`, since it may be for a parameter that takes text.
     lines : list of int
         Each row's number in the file, as in a spreadsheet.
 
@@ -72,7 +74,7 @@ def _values(column: DataColumn) -> list[Any]:
     if not present or any(map(CODE.fullmatch, texts)):
         return [text or None for text in texts]
     if present <= BOOLEANS.keys():
-        return [BOOLEANS.get(text.lower()) for text in texts]
+        return [unquoted(text, BOOLEANS.get(text.lower())) for text in texts]
 
     values: list[Any] = [_tuple_or_text(column, index) for index in range(len(texts))]
     # NA is a missing number in a column of numbers, but may be a code in any other.
@@ -80,7 +82,7 @@ def _values(column: DataColumn) -> list[Any]:
     numeric = np.flatnonzero([all_numbers or is_number(text) for text in texts])
     if len(numeric):
         for index, value in zip(numeric.tolist(), numbers(column.take(numeric)).tolist(), strict=True):
-            values[index] = _number(texts[index], value)
+            values[index] = unquoted(texts[index], _number(texts[index], value))
     return values
 
 

@@ -19,6 +19,7 @@ from simstudy.plan.methods import Method, make_methods, mark
 from simstudy.plan.options import parameters_of
 from simstudy.plan.quantities import curve_module
 from simstudy.plan.sizes import PREVALENCE, TOTAL
+from simstudy.plan.text_parameters import with_texts_decided
 
 RESERVED_COLUMNS = (
     *("scenario", "estimand", "estimator", "replication", "truth", *FIELDS, *BAND_FIELDS),
@@ -85,6 +86,7 @@ def planned(study: Study, design: Design = make_rows) -> Iterator[Plan]:
         _empty_caches(entries, study)
         changes = RunChanges()
         with changes.following():
+            study = with_texts_decided(study)
             plan = _make_plan(study, design)
         _check_names(plan, study)
         _check_row_labels(plan)

@@ -17,12 +17,14 @@ from simstudy.measure.truths import fixed_true_values
 from simstudy.plan.build import Plan
 from simstudy.plan.cells import shared_with
 from simstudy.plan.options import label
+from simstudy.plan.text_parameters import with_texts_decided
 from simstudy.store.manifest import CellRecord, Manifest
 
 PACKAGES = ("simstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "matplotlib", "seaborn")
 
 
 def describe_run(study: Study, plan: Plan, command: str) -> Manifest:
+    study = with_texts_decided(study)
     cells = zip(plan.cells, fixed_true_values(plan), strict=True)
     return Manifest(
         name=study.name,

@@ -113,3 +113,10 @@ def test_a_replay_is_refused_if_the_scenario_now_draws_other_data(workspace):
     workspace.edit("self.shift + rng", "1 + rng")
     with pytest.raises(ConfigError, match="can no longer be drawn"):
         simstudy.replay("out", estimator="mean", replication=3)
+
+
+@pytest.mark.parametrize("words", [["s.yaml"], ["--study", "s.yaml"]], ids=["as a name", "as the option"])
+def test_check_takes_a_study_for_all_its_estimators(workspace, capsys, words):
+    workspace.write("s.yaml", "scenario: mine.Shifted\nsizes: 5\nestimators: [mine.mean, mine.median]")
+    assert main(["check", *words]) == 0
+    assert capsys.readouterr().out.split() == ["mean", "passes", "median", "passes"]

@@ -4,6 +4,7 @@ import pytest
 
 from simstudy.config.build import build_study
 from simstudy.config.overrides import parse_override
+from simstudy.errors import ConfigError
 from simstudy.plan.build import planned
 
 
@@ -112,3 +113,30 @@ def test_one_scenarios_own_override_outranks_the_one_for_all():
 def test_a_parameter_that_a_file_gives_to_all_scenarios_can_be_left_out(workspace):
     workspace.write("s.yaml", "scenario: binormal\nscenario.mu: 3\nsizes: 5\nestimators: EE1")
     assert plan_of("~scenario.mu", source="s.yaml").cells[0].parameters["mu"] == 1
+
+
+def test_a_reference_is_expanded_as_in_a_file():
+    words = ["name=run_${seed}", "seed=3", "sizes=[${seed},5]", "scenario.mu=${scenario.sigma}"]
+    study = study_of(*words, r"aims=\${x}")
+    assert (study.name, study.sizes, study.aims) == ("run_3", (3, 5), "${x}")
+    assert study.shared_parameters == {"mu": 1}
+    with pytest.raises(ConfigError, match="'sede' not found"):
+        study_of("name=${sede}")
+    with pytest.raises(ConfigError, match=r"Write scenario\.mu"):
+        study_of("mu=2", "name=${mu}")
+
+
+@pytest.mark.parametrize(
+    ("word", "remedy"),
+    [
+        ("mu=1", "Write scenario.mu"),
+        ("family=gamma", "scenario.family"),
+        ("tolerance=0.1", "estimators.NAME.tolerance"),
+        ("SFE.tolerance=0.1", "Write estimators.SFE.tolerance"),
+        ("n=20", "under sizes"),
+        ("replicates=5", "Did you mean 'replications'"),
+    ],
+)
+def test_an_unknown_key_is_pointed_to_its_place(word, remedy):
+    with pytest.raises(ConfigError, match=remedy):
+        study_of(word)

@@ -4,6 +4,7 @@ import pytest
 
 from simstudy.datafile.design import read_design
 from simstudy.errors import DataError
+from simstudy.literals import decided
 
 CLEAN = 'n,share,ns\n10,0.5,"(4, 4)"\n20,1,"(2, 3, 4)"\n'
 ROWS = [{"n": 10, "share": 0.5, "ns": (4, 4)}, {"n": 20, "share": 1, "ns": (2, 3, 4)}]
@@ -13,7 +14,7 @@ ROWS = [{"n": 10, "share": 0.5, "ns": (4, 4)}, {"n": 20, "share": 1, "ns": (2, 3
 def read(tmp_path):
     def run(content):
         (tmp_path / "design.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_design(tmp_path / "design.csv")
+        return decided(read_design(tmp_path / "design.csv"))
 
     return run
 
