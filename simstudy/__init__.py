@@ -8,13 +8,13 @@ import time
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simstudy import plots
     from simstudy.api import load, replay, run, solve
     from simstudy.checking.check import check
     from simstudy.decorators import blockwise
     from simstudy.draw.datasets import Draw
     from simstudy.errors import SimstudyError
     from simstudy.estimate.shared_steps import shared
-    from simstudy.report import plots
     from simstudy.roc.fitting.analysis import fit
     from simstudy.roc.screening.analysis import screen
     from simstudy.runner.from_table import from_table
@@ -66,7 +66,7 @@ def __getattr__(name: str) -> Any:
 
     require_our_estimators()
     if name == "plots":
-        return importlib.import_module("simstudy.report.plots")
+        return importlib.import_module("simstudy.plots")
     # Kept, since a scenario looks up `simstudy.Draw` in every replication.
     globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
     return globals()[name]

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.report import plots
 from simstudy.report.marks import TEST_ROLES
-from simstudy.report.plots.cells import MOST_CELLS
-from simstudy.report.plots.curves import has_curves
+from simstudy.report.plots.curves import band_coverage, has_curves, mean_curves
 from simstudy.report.plots.factors import count_settings
-from simstudy.report.plots.gaps import gaps, is_ranked
-from simstudy.report.plots.grid import MOST_COLUMNS
-from simstudy.report.plots.sizes import MOST_LINES, clear_axis
+from simstudy.report.plots.grid import MOST_COLUMNS, MOST_LINES
+from simstudy.report.plots.large_designs import by_factor, nested_loop
+from simstudy.report.plots.leaders import accuracy_against_time, gaps, paired_differences
+from simstudy.report.plots.options import main_measure, offered, select
+from simstudy.report.plots.small_designs import MOST_CELLS, against_size, by_cell, clear_axis
 from simstudy.report.plots.style import Plot
-from simstudy.report.plots.view import View, main_measure, offered, select
+from simstudy.report.plots.view import View
+from simstudy.report.plots.zip_plots import zip_plot
 from simstudy.report.text import file_stem
 from simstudy.report.topics import topics
 from simstudy.summarise.levels import null_holds
@@ -52,18 +53,18 @@ def _candidates(results: Results) -> Iterator[Drawing]:
     yield from overviews[0][1:]
     curved = [view for view in views if has_curves(view)]
     if curved:
-        yield _drawing("mean_curves", _main(curved[0]), stem="mean_curves")
+        yield _drawing(mean_curves, _main(curved[0]), stem="mean_curves")
     if any(view.metric == BAND for view in curved):
-        draw = partial(plots.band_coverage, results)
+        draw = partial(band_coverage, results)
         yield Drawing("band_coverage", "simstudy.plots.band_coverage(results)", draw)
     if contested := next(filter(_is_contested, map(_main, views)), None):
         if len(results.run.seconds()):
-            yield _drawing("accuracy_against_time", contested)
-        yield _drawing("paired_differences", contested)
+            yield _drawing(accuracy_against_time, contested)
+        yield _drawing(paired_differences, contested)
     yield from _failures(views[0])
     for view in views:
         if "coverage" in view.distinct("measure"):
-            yield _drawing("zip_plot", view, measure="coverage")
+            yield _drawing(zip_plot, view, measure="coverage")
             break
 
 
@@ -88,7 +89,7 @@ def _views(results: Results) -> Iterator[View]:
     if not leading:
         yield select(results)
     for metric, measures, vector in leading:
-        yield select(results, metric, measures, vector or None)
+        yield select(results, metric=metric, measure=measures, estimand=vector or None)
 
 
 def _overviews(view: View) -> Iterator[Drawing]:
@@ -98,9 +99,9 @@ def _overviews(view: View) -> Iterator[Drawing]:
         name = next(iter(null))
         effect = view.factor(name)
         is_curve = effect.is_axis and len(effect.levels) > 2
-        yield _drawing("against_size", view, x=name) if is_curve else _overview(view)
+        yield _drawing(against_size, view, x=name) if is_curve else _overview(view)
         if effect.varies:
-            size = select(view.results, view.metric, measures, _estimand(view), where=null)
+            size = select(view.results, **_options(view), where=null)
             yield _overview(size, where=null, stem="size")
         return
     axis = clear_axis(view)
@@ -115,10 +116,10 @@ def _overviews(view: View) -> Iterator[Drawing]:
 
 def _failures(view: View) -> Iterator[Drawing]:
     """The failure rates of the estimators that have any, unless they are all that there is to show."""
-    rates = partial(select, view.results, view.metric, "failure_rate", _estimand(view))
     failing = view.data.loc[view.data["failure_rate"] > 0, "estimator"].unique().tolist()
     if failing and view.distinct("measure") != ["failure_rate"]:
-        yield _overview(rates(failing), estimators=failing)
+        rates = select(view.results, **_options(view, measure="failure_rate", estimators=failing))
+        yield _overview(rates, estimators=failing)
 
 
 def _main(view: View) -> View:
@@ -130,38 +131,37 @@ def _overview(view: View, **options: Any) -> Drawing:
     cells = count_settings(view.design)
     if axis := clear_axis(view):
         along = {"x": "estimand"} if axis is view.factors["estimand"] else {}
-        return _drawing("against_size", view, **along, **options)
+        return _drawing(against_size, view, **along, **options)
     # Only a ranked measure is averaged: biases, or misses of a coverage, would cancel.
-    if cells > _CROWDED and len(view.design) > 1 and is_ranked(view):
-        return _drawing("by_factor", view, **options)
-    return _drawing("by_cell" if cells <= MOST_CELLS else "nested_loop", view, **options)
+    if cells > _CROWDED and len(view.design) > 1 and view.is_ranked:
+        return _drawing(by_factor, view, **options)
+    return _drawing(by_cell if cells <= MOST_CELLS else nested_loop, view, **options)
 
 
-def _drawing(function: str, view: View, *, stem: str = "", **options: Any) -> Drawing:
-    measures = view.distinct("measure")
-    measure = measures[0] if len(measures) == 1 else measures
-    options = {"metric": view.metric, "measure": measure, "estimand": _estimand(view)} | options
-    options = {name: value for name, value in options.items() if value}
+def _drawing(function: Callable[..., Plot], view: View, *, stem: str = "", **options: Any) -> Drawing:
+    options = _options(view, **options)
     subject = [options.get("estimand", ""), view.metric, *np.atleast_1d(options["measure"])]
-    name = "_".join([*(part for part in subject if part != ESTIMATE), stem or function])
+    name = "_".join([*(part for part in subject if part != ESTIMATE), stem or function.__name__])
     arguments = "".join(f", {key}={value!r}" for key, value in options.items())
     return Drawing(
-        stem=stem if stem == function else file_stem(name),
-        call=f"simstudy.plots.{function}(results{arguments})",
-        draw=partial(getattr(plots, function), view.results, **options),
+        stem=stem if stem == function.__name__ else file_stem(name),
+        call=f"simstudy.plots.{function.__name__}(results{arguments})",
+        draw=partial(function, view.results, **options),
     )
 
 
-def _estimand(view: View) -> str | None:
-    """The name of the view's estimand or vector."""
-    first = view.data["estimand"].iloc[0]
+def _options(view: View, **others: Any) -> dict[str, Any]:
+    """Those that select the view's metric, measures, and estimand or vector, and any others."""
+    measures, first = view.distinct("measure"), view.data["estimand"].iloc[0]
     parts = (part for cell in view.manifest.cells for part in cell.quantity.parts)
-    return next((part.name for part in parts if first in part.estimands), first or None)
+    estimand = next((part.name for part in parts if first in part.estimands), first)
+    own = {"metric": view.metric, "measure": measures if measures[1:] else measures[0], "estimand": estimand}
+    return {name: value for name, value in (own | others).items() if value}
 
 
 def _is_contested(view: View) -> bool:
     """Whether estimators are ranked, and some differ by more than rounding."""
-    return is_ranked(view) and bool(((gaps(view)["ratio"] - 1).abs() > ROUNDING).any())
+    return view.is_ranked and bool(((gaps(view)["ratio"] - 1).abs() > ROUNDING).any())
 
 
 def _null_setting(view: View) -> dict[str, Any]:

@@ -20,11 +20,6 @@ def check_name(kind: str, name: str, choices: Iterable[str]) -> str:
     return name
 
 
-def select(frame: pd.DataFrame, where: Mapping[str, Any] | None, manifest: Manifest) -> pd.DataFrame:
-    """The rows that have, in each column of `where`, its value or one of its list of values."""
-    return keep(frame, wanted_values(frame, where, manifest))
-
-
 def keep(frame: pd.DataFrame, values: Mapping[str, list[Any]]) -> pd.DataFrame:
     for column, wanted in values.items():
         frame = frame[frame[column].isin(wanted)]

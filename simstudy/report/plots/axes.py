@@ -1,4 +1,4 @@
-"""The scales of a measure and of a factor."""
+"""The scales of a measure, of a factor, and of nested loops over several."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from simstudy.plan.analysis import split_level
-from simstudy.report.plots.factors import Factor
-from simstudy.report.plots.grid import Layout, PanelGrid
-from simstudy.report.plots.style import CHARACTER, wrap
+from simstudy.report.plots.factors import ABSENT, Codes, Factor, describe, settings
+from simstudy.report.plots.grid import PanelGrid
+from simstudy.report.plots.style import CHARACTER, FONT_SIZE, wrap
 from simstudy.report.plots.view import View
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Floats
@@ -21,12 +22,14 @@ from simstudy.summarise.outcomes import BAND
 REFERENCE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "zorder": 1.5}
 _ERRORS = ("mean", "median", "sd", "empirical_se", "model_se", "mse", "rmse", "width")
 DIFFERENCE = "paired difference"
+_MOST_NAMED = 20
+_LOOP_HEIGHT = 0.32
 _SIGNED = ("bias", "relative_bias", "relative_se_error", "relative_precision", DIFFERENCE)
 
 
 def measure_axes(grid: PanelGrid, side: str = "y", *, log: bool = False) -> None:
     """Scales that hold each panel's values and intervals, with a line at the measure's target."""
-    view, shared = grid.view, grid.layout.sharey
+    view, shared = grid.view, grid.view.sharey
     if shared is None:
         # On a scale that holds a test's power, a miss of its size by a point or two is lost.
         tests = (part for part in grid.parts if part["measure"].iloc[0].startswith("rejection"))
@@ -93,12 +96,12 @@ def level_axis(panel: Axes, factor: Factor, width: float) -> Floats:
         if (gaps * width >= (halves[1:] + halves[:-1]) * gaps.sum()).all():
             panel.set_xticks(places, factor.levels, parse_math=False)
         return places
-    category_ticks(panel, places, factor.levels, room)
+    _category_ticks(panel, places, factor.levels, room)
     panel.set_xlim(-0.5, len(places) - 0.5)
     return places
 
 
-def category_ticks(
+def _category_ticks(
     panel: Axes, places: Floats, levels: list[str], room: float, *, above: bool = False
 ) -> None:
     """Labels that each have `room` inches: wrapped, or else turned. Those `above` are minor ticks."""
@@ -120,13 +123,13 @@ def level_title(factor: Factor) -> str:
     return factor.title
 
 
-def estimator_rows(view: View, layout: Layout, **options: Any) -> PanelGrid:
+def estimator_rows(view: View, **options: Any) -> PanelGrid:
     """Panels with a line for each estimator, from the top down."""
     labels = [wrap(label, 2.2) for label in view.factors["estimator"].levels]
     lines = [label.split("\n") for label in labels]
     height = 0.2 + (0.05 + 0.13 * max(map(len, lines))) * len(labels)
     margin = 0.2 + 0.9 * CHARACTER * max(len(line) for label in lines for line in label)
-    grid = PanelGrid(view, layout, height=height, margin=margin, **options)
+    grid = PanelGrid(view, height=height, margin=margin, **options)
     for panel in grid.panels:
         panel.set_yticks(range(len(labels)), labels, parse_math=False)
         panel.set_ylim(len(labels) - 0.5, -0.5)
@@ -151,3 +154,45 @@ def _target(manifest: Manifest, metric: str, measure: str) -> float | None:
     if name in COVERAGES and (name != "joint_coverage" or metric == BAND):
         return manifest.level
     return 0.0 if name in _SIGNED else None
+
+
+def loop_axis(grid: PanelGrid, loops: list[Factor]) -> Codes:
+    """Names the outermost loop's levels above the panels, and draws the other loops below them.
+
+    Returns the place of each row of the view.
+    """
+    places = settings(loops, len(grid.view.data))
+    firsts = np.unique(places, return_index=True)[1]
+    is_named = bool(loops) and len(loops[0].levels) <= _MOST_NAMED
+    changes = np.flatnonzero(np.diff(loops[0].codes[firsts])) + 1 if is_named else []
+    edges = np.array([0, *changes, len(firsts)])
+    inner = loops[1:] if is_named else loops
+    if inner:
+        grid.notes.append("Below, each factor steps upwards through its levels, in the order listed.")
+    for panel, (row, _) in zip(grid.panels, grid.places, strict=True):
+        panel.set(xlim=(-0.5, len(firsts) - 0.5), xticks=edges[1:-1] - 0.5)
+        panel.tick_params(axis="x", labelbottom=False, grid_color="0.7")
+        if is_named and row == 0:
+            names = [describe(loops[:1], first) for first in firsts[edges[:-1]]]
+            room = grid.panel_width * np.diff(edges).min() / len(firsts)
+            _category_ticks(panel, (edges[:-1] + edges[1:] - 1) / 2, names, max(room, 0.11), above=True)
+        for depth, factor in enumerate(inner if row == grid.down - 1 else []):
+            _draw_loop(panel, factor, factor.codes[firsts], depth, grid.panel_width)
+    if not grid.view.ax:
+        grid.figure.set_figheight(grid.figure.get_figheight() + _LOOP_HEIGHT * len(loops))
+    return places
+
+
+def _draw_loop(panel: Axes, factor: Factor, codes: Codes, depth: int, width: float) -> None:
+    """A step for each run of cells, higher for a later level, under a list of the levels."""
+    inches = panel.figure.dpi_scale_trans + ScaledTranslation(0, 0, panel.transAxes)  # type: ignore[arg-type]
+    below = blended_transform_factory(panel.transData, inches)
+    top = -0.06 - depth * _LOOP_HEIGHT
+    text = f"{factor.title}: {', '.join(factor.levels)}"
+    if 0.85 * CHARACTER * len(text) > width:
+        text = f"{factor.title}: {factor.levels[0]}, …, {factor.levels[-1]}"
+    panel.text(-0.5, top, text, va="top", size=FONT_SIZE - 1, transform=below)
+    steps = np.where(codes == ABSENT, np.nan, top - 0.27 + 0.13 * codes / max(1, len(factor.levels) - 1))
+    edges = np.arange(len(codes) + 1) - 0.5
+    style: dict[str, Any] = {"drawstyle": "steps-post", "color": "0.4", "linewidth": 0.7, "clip_on": False}
+    panel.plot(edges, [*steps, steps[-1]], transform=below, **style)

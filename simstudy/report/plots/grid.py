@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,30 +12,14 @@ from matplotlib.lines import Line2D
 
 from simstudy.errors import DataError
 from simstudy.report.entries import replications
-from simstudy.report.plots.factors import Factor, count_settings, describe, settings, spread
-from simstudy.report.plots.style import PAGE_WIDTH, Plot, add_legend, legend_above, looks, wrap
+from simstudy.report.plots.factors import Factor, count_settings, describe, settings, spread, unnamed_factor
+from simstudy.report.plots.style import PAGE_WIDTH, Plot, legend_above, looks, wrap
 from simstudy.report.plots.view import View
 
 MOST_COLUMNS = 4
 MOST_SETTINGS = 12
+MOST_LINES = 8
 _MOST_PANELS = 60
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The options by which a user arranges any plot."""
-
-    row: str | None = None
-    col: str | None = None
-    sharey: bool | None = None
-    ax: Axes | None = None
-
-    def factors(self, view: View) -> list[Factor]:
-        return [view.factor(name) for name in (self.row, self.col) if name is not None]
-
-    def others(self, view: View) -> list[Factor]:
-        """The factors of the design that `row` and `col` leave to the plot."""
-        return [factor for factor in view.design if factor not in self.factors(view)]
 
 
 class PanelGrid:
@@ -50,7 +33,6 @@ class PanelGrid:
     def __init__(
         self,
         view: View,
-        layout: Layout,
         *,
         within: Sequence[Factor] = (),
         rows: Sequence[Factor] = (),
@@ -60,15 +42,15 @@ class PanelGrid:
         margin: float = 0.7,
         wide: bool = False,
     ) -> None:
-        self.view, self.layout = view, layout
+        self.view = view
         self.notes: list[str] = []
         self.looks = looks(view.manifest.estimators)
-        free = _telling([factor for factor in layout.others(view) if factor not in within], view)
-        self.rows, self.columns = _assign(view, layout, free, rows, columns, most)
+        free = _telling([factor for factor in view.free if factor not in within], view)
+        self.rows, self.columns = _assign(view, free, rows, columns, most)
         data = view.data.assign(
             row=settings(self.rows, len(view.data)), column=settings(self.columns, len(view.data))
         )
-        if not layout.factors(view):
+        if not view.placed:
             alone = count_settings([*self.rows, *self.columns]) == count_settings(free)
             data = self._sample(data, free, most if alone else MOST_COLUMNS)
         self.parts = [part for _, part in data.groupby(["row", "column"])]
@@ -125,16 +107,16 @@ class PanelGrid:
             visible = not is_common and at.get(neighbour) != text
             getattr(panel, f"set_{side}label")(wrap(text, length + 0.2), visible=visible, parse_math=False)
 
-    def estimator_keys(self, *, joined: bool = True) -> list[tuple[str, Artist]]:
+    def estimator_keys(self, *, joined: bool = True) -> list[Artist]:
         return [
-            (label, Line2D([], [], **(self.looks[name].line if joined else self.looks[name].points)))
+            Line2D([], [], label=label, **(self.looks[name].line if joined else self.looks[name].points))
             for name, label in self.view.estimator_labels.items()
         ]
 
-    def finish(self, subject: str, note: str, legend: Sequence[tuple[str, Artist]] = ()) -> Plot:
+    def finish(self, subject: str, note: str, legend: Sequence[Artist] = ()) -> Plot:
         """Adds the legend and the caption."""
-        if legend and self.layout.ax:
-            add_legend(self.layout.ax, legend)
+        if legend and self.view.ax:
+            self.view.ax.legend(handles=legend)
         elif legend:
             legend_above(self.figure, legend)
         if self.view.factors["measure"].varies:
@@ -150,7 +132,7 @@ class PanelGrid:
         return data[np.isin(settings(free, len(data)), spread(count, most))]
 
     def _create(self, width: float) -> tuple[Any, list[Axes]]:
-        count, ax = len(self.parts), self.layout.ax
+        count, ax = len(self.parts), self.view.ax
         if count > (1 if ax else _MOST_PANELS):
             room = "`ax` holds one" if ax else f"a figure holds {_MOST_PANELS}"
             raise DataError(f"This plot needs {count:,} panels, but {room}. Choose fewer cells with `where`.")
@@ -208,19 +190,15 @@ def _places(parts: list[pd.DataFrame], *, wraps: bool) -> list[tuple[int, int]]:
 
 
 def _assign(
-    view: View,
-    layout: Layout,
-    free: list[Factor],
-    rows: Sequence[Factor],
-    columns: Sequence[Factor],
-    most: int,
+    view: View, free: list[Factor], rows: Sequence[Factor], columns: Sequence[Factor], most: int
 ) -> tuple[list[Factor], list[Factor]]:
     """The factors of the rows and of the columns. The `free` ones take whichever is still empty."""
-    asked = layout.factors(view)
-    rows = [factor for factor in (view.factors["measure"], *rows) if factor.varies and factor not in asked]
-    columns = [factor for factor in columns if factor not in asked]
-    rows += [view.factor(layout.row)] if layout.row else []
-    columns += [view.factor(layout.col)] if layout.col else []
+    rows = [
+        factor for factor in (view.factors["measure"], *rows) if factor.varies and factor not in view.placed
+    ]
+    columns = [factor for factor in columns if factor not in view.placed]
+    rows += [view.factor(view.row)] if view.row else []
+    columns += [view.factor(view.col)] if view.col else []
     if columns:
         return [*rows, *free], columns
     if not rows and len(free) == 2 and count_settings(free) <= most:
@@ -229,3 +207,36 @@ def _assign(
         if is_crossed and len(longer.levels) <= MOST_COLUMNS:
             return [shorter], [longer]
     return rows, free
+
+
+def estimator_groups(view: View, most: int = MOST_LINES) -> list[Factor]:
+    """A factor that splits more than `most` estimators into even groups, so that they can be told apart."""
+    estimators = view.factors["estimator"]
+    count = len(estimators.levels)
+    if count <= most or view.ax or estimators in view.placed:
+        return []
+    groups = -(-count // min(most, 5))
+    return [unnamed_factor(estimators.codes * groups // count)]
+
+
+def estimator_grid(view: View, errors: pd.Series) -> PanelGrid:
+    """As many cells as fit in the panels, spread from the one with the highest `errors` down.
+
+    If the user arranges the panels, every cell is shown.
+    """
+    cells, count = settings(view.design, len(view.data)), len(view.estimator_labels)
+    worst_first = errors.groupby(cells).mean().sort_values(ascending=False, kind="stable").index
+    total = len(worst_first)
+    shown = total if view.placed else min(total, MOST_COLUMNS, max(1, MOST_SETTINGS // count))
+    view = view.with_data(view.data[np.isin(cells, worst_first[np.arange(shown) * total // shown])])
+    estimators = [view.factors["estimator"]]
+    if count < min(shown, 3) or view.col not in (None, "estimator"):
+        grid = PanelGrid(view, rows=estimators, height=1.3)
+    else:
+        grid = PanelGrid(view, columns=estimators, height=1.3 if shown * count > 3 else None)
+    if count == 1:
+        grid.notes.append(f"The estimator is {estimators[0].levels[0]}.")
+    if shown < total:
+        which = "the one" if shown == 1 else f"{shown}, including the one"
+        grid.notes.append(f"Of {total:,} settings, it shows {which} where the estimators do worst.")
+    return grid

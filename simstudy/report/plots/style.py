@@ -1,14 +1,13 @@
 """The look of every figure. Build one inside `theme()`, on a `Plot`, and write its `files`."""
 
-import functools
 import io
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -17,7 +16,6 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
@@ -31,23 +29,11 @@ CHARACTER = 0.068
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#000000", "#cc79a7", "#56b4e9", "#7f7f7f")
 MARKERS = "os^vXDP*<>p"
 _MARKER_SIZES = {"*": 7, "X": 5.5, "P": 5.5, "s": 4.2, "D": 4}
-DASHES = (
-    (),
-    (4, 1.5),
-    (1, 1.2),
-    (5, 1.2, 1, 1.2),
-    (2.2, 2.2),
-    (9, 2),
-    (4, 1.2, 1, 1.2, 1, 1.2),
-    (1, 3),
-)
+DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2), (1, 3))
 
 _TIE = "\N{NO-BREAK SPACE}"
 _COMMA = re.compile(r", (?![^(]*\))")  # but not one in parentheses
-_Options = ParamSpec("_Options")
 _SETTINGS = {
-    # Users' names are not formulas.
-    "text.parse_math": False,
     # Matplotlib ships this font, so figures are the same on every machine.
     "font.family": "DejaVu Sans",
     "font.size": FONT_SIZE,
@@ -75,24 +61,16 @@ _SETTINGS = {
 
 
 @contextmanager
-def theme() -> Iterator[None]:
+def theme(ax: Axes | None = None) -> Iterator[None]:
     """Seaborn's whitegrid theme for a block or a decorated function; the user's settings then return.
 
-    It is Matplotlib's copy of that theme, since importing seaborn would slow every run.
+    It is Matplotlib's copy of that theme, since importing seaborn would slow every run. A plot that goes
+    into the user's `ax` keeps the user's settings.
     """
-    with matplotlib.style.context(["default", "seaborn-v0_8-whitegrid", _SETTINGS]):
+    styles = [] if ax else ["default", "seaborn-v0_8-whitegrid", _SETTINGS]
+    # Users' names are not formulas.
+    with matplotlib.style.context([*styles, {"text.parse_math": False}]):
         yield
-
-
-def themed(plot: Callable[_Options, "Plot"]) -> Callable[_Options, "Plot"]:
-    """Draws a plot in the theme or, if it is given `ax`, in the user's own settings."""
-
-    @functools.wraps(plot)
-    def draw(*args: _Options.args, **options: _Options.kwargs) -> "Plot":
-        with matplotlib.rc_context({"text.parse_math": False}) if options.get("ax") else theme():
-            return plot(*args, **options)
-
-    return draw
 
 
 class Plot(Figure):
@@ -105,19 +83,17 @@ class Plot(Figure):
         super().__init__(*args, **options)
         FigureCanvasAgg(self)
 
+    # Tick labels are made as late as this, from whatever settings are then in force.
+    @theme()
     def draw(self, renderer: RendererBase) -> None:
         for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
             # A log scale's own labels are formulas, which the theme would print as their source.
             if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
                 axis.set_major_formatter("{x:g}")
                 axis.set_minor_formatter(LogFormatter())
-        # Tick labels are made as late as this, from whatever settings are then in force.
-        with theme():
-            super().draw(renderer)
+        super().draw(renderer)
 
-    def savefig(self, *args: Any, **options: Any) -> None:
-        with theme():
-            super().savefig(*args, **options)
+    savefig = theme()(Figure.savefig)
 
     def _repr_png_(self) -> bytes:
         return render(self, "png")
@@ -166,28 +142,20 @@ def looks(names: Iterable[str]) -> dict[str, Look]:
     }
 
 
-def keys(styles: Mapping[str, Mapping[str, Any]]) -> list[tuple[str, Artist]]:
+def keys(styles: Mapping[str, Mapping[str, Any]]) -> list[Artist]:
     """Legend entries for labels and their `Axes.plot` options."""
-    return [(label, Line2D([], [], **style)) for label, style in styles.items()]
+    return [Line2D([], [], label=label, **style) for label, style in styles.items()]
 
 
-def add_legend(parent: Figure | Axes, entries: Sequence[tuple[str, Artist]], **options: Any) -> Legend:
-    """A legend that shows every label, even one that Matplotlib would hide for its leading underscore."""
-    legend = parent.legend([handle for _, handle in entries], ["-"] * len(entries), **options)
-    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(label)
-    return legend
-
-
-def legend_above(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
+def legend_above(figure: Figure, handles: Sequence[Artist]) -> None:
     """In as few rows as fit. The figure grows by their height."""
     room = figure.get_figwidth() - 0.2
-    entries = [(wrap(label, room - 0.6), handle) for label, handle in entries]
-    widths = [min(room, len(label) * CHARACTER + 0.62) for label, _ in entries]
+    labels = [wrap(str(handle.get_label()), room - 0.6) for handle in handles]
+    widths = [min(room, len(label) * CHARACTER + 0.62) for label in labels]
     # Matplotlib fills the columns downwards, each as wide as its longest label.
     fitting = (n for n in range(1, len(widths) + 1) if sum(map(max, np.array_split(widths, n))) <= room)
-    rows = math.ceil(len(entries) / max(fitting))
-    add_legend(figure, entries, loc="outside upper center", ncols=math.ceil(len(entries) / rows))
+    rows = math.ceil(len(labels) / max(fitting))
+    figure.legend(handles, labels, loc="outside upper center", ncols=math.ceil(len(labels) / rows))
     figure.set_figheight(figure.get_figheight() + 0.18 * rows)
 
 
@@ -206,16 +174,15 @@ def render(figure: Figure, kind: str) -> bytes:
     """The figure as "png" or "pdf", without a timestamp: the same figure gives the same bytes."""
     buffer = io.BytesIO()
     options: Any = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
-    with theme():
-        figure.savefig(buffer, format=kind, dpi=DPI, **options)
+    figure.savefig(buffer, format=kind, dpi=DPI, **options)
     return buffer.getvalue()
 
 
+@theme()
 def files(figure: Figure) -> dict[str, bytes]:
     """The figure as "png" and "pdf", and its caption as "txt". It is laid out once, and then stays so."""
     if engine := figure.get_layout_engine():
-        with theme():
-            engine.execute(figure)
-            figure.set_layout_engine(None)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     caption = getattr(figure, "caption", "") + "\n"
     return {"png": render(figure, "png"), "pdf": render(figure, "pdf"), "txt": caption.encode()}

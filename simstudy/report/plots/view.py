@@ -1,31 +1,25 @@
-"""The part of a run's summary that a plot shows, with the factors that tell its rows apart."""
+"""The part of a run's summary that a plot shows, its factors, and how the user arranges them."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from simstudy.errors import DataError
-from simstudy.report.marks import with_ranks
 from simstudy.report.plots.factors import Factor, cell_factors, column_factor, describe, estimand_factor
-from simstudy.report.plots.intervals import with_intervals
 from simstudy.report.selection import check_name
-from simstudy.report.selection import select as select_rows
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import percent
 from simstudy.summarise.frames import cell_positions
+from simstudy.summarise.measures import is_share
 from simstudy.summarise.names import Names
 from simstudy.summarise.results import Results
 
-Chosen = str | Sequence[str] | None
-Where = Mapping[str, Any] | None
-Labels = Mapping[Any, str] | None
-
 KEYS = ["cell", "estimand", "measure", "estimator"]
-_MAIN_MEASURES = ("rmse", "mean", "coverage", "rejection", "joint_coverage")
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +32,10 @@ class View:
 
     `leader` is the value of the cell's leader, and `rivals` counts its ranked estimators that have one.
     """
+    row: str | None = None
+    col: str | None = None
+    sharey: bool | None = None
+    ax: Axes | None = None
     value_title: str = ""
     """What the values are, if they are no longer the measure's own."""
 
@@ -69,6 +67,16 @@ class View:
         others = (factor for name, factor in self.factors.items() if name not in ("measure", "estimator"))
         return [factor for factor in dict.fromkeys(others) if factor.varies and factor not in fixed]
 
+    @property
+    def placed(self) -> list[Factor]:
+        """The factors that the user gave as `row` and `col`."""
+        return [self.factor(name) for name in (self.row, self.col) if name is not None]
+
+    @property
+    def free(self) -> list[Factor]:
+        """The factors of the design that `row` and `col` leave to the plot."""
+        return [factor for factor in self.design if factor not in self.placed]
+
     @cached_property
     def estimator_labels(self) -> dict[str, str]:
         """With their failure rates, since an estimator is judged only where it succeeds."""
@@ -79,6 +87,15 @@ class View:
             if most > 0 and set(self.data["measure"]) != {"failure_rate"}:
                 labels[name] += f" [{'up to ' if least < most else ''}{percent(most)} failed]"
         return labels
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether it has one measure, by which some cell ranks two estimators with results."""
+        return len(self.distinct("measure")) == 1 and bool((self.data["rivals"] > 1).any())
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.manifest.better.get(self.metric) == "higher"
 
     def distinct(self, column: str) -> list[Any]:
         return self.data[column].unique().tolist()
@@ -112,95 +129,25 @@ class View:
         return replace(self, data=data.reset_index(drop=True), value_title=value_title or self.value_title)
 
 
-def select(
-    results: Results,
-    metric: str | None = None,
-    measure: Chosen = None,
-    estimand: Chosen = None,
-    estimators: Chosen = None,
-    where: Where = None,
-    labels: Labels = None,
-) -> View:
-    """The view that a plot's options ask for. The package's docstring gives their defaults."""
-    if not isinstance(results, Results):
-        raise DataError(
-            f"A plot needs results, not a {type(results).__name__}. Pass what simstudy.run or simstudy.load "
-            "returns, or make results of your own table of replications with simstudy.from_table."
-        )
-    manifest = results.run.manifest
-    metric, measures, estimands = _resolve(results, metric, _listed(measure), _listed(estimand))
-    summary = results.summary
-    rows = summary[(summary["metric"] == metric) & summary["measure"].isin(measures)]
-    rows = with_ranks(rows, results, results.ranking)
-    data = keyed(rows, manifest, ["value", "mcse", "used", "failure_rate", "rank"])
-    # The leader and its rivals need not be among the estimators that are shown.
-    contests = [data[key] for key in KEYS[:-1]]
-    data["leader"] = data["value"].where(data["rank"] == 1).groupby(contests).transform("first")
-    data["rivals"] = data["value"].where(data["rank"].notna()).groupby(contests).transform("count")
-    data = data.loc[select_rows(rows, where, manifest).index]
-    data = data[data["estimand"].isin(estimands)]
-    if data.empty:
-        raise DataError(f"The cells where {where} have no {' or '.join(measures)} to plot.")
-
-    present = [name for name in manifest.estimators if name in set(data["estimator"].unique())]
-    chosen = [check_name("estimator", name, present) for name in _listed(estimators)] or present
-    data = data[data["estimator"].isin(chosen)]
-    orders = {"estimator": chosen, "measure": measures, "estimand": estimands}
-    places = [pd.Index(orders[key]).get_indexer(data[key]) for key in reversed(orders)]
-    data = data.iloc[np.lexsort([data["cell"], *places])].reset_index(drop=True)
-    return View(results, Names(manifest, labels), metric, with_intervals(data))
+def keyed(frame: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """Rows of the summary or the differences, with all the `KEYS`."""
+    estimands = frame["estimand"].fillna("") if "estimand" in frame else ""
+    return frame.assign(cell=cell_positions(frame, manifest), estimand=estimands)
 
 
-def keyed(frame: pd.DataFrame, manifest: Manifest, columns: list[str]) -> pd.DataFrame:
-    """Columns of the summary or the differences, under `KEYS`."""
-    rows = frame[["measure", "estimator", *columns]]
-    return rows.assign(cell=cell_positions(frame, manifest), estimand=_estimands(frame))
+def with_intervals(data: pd.DataFrame) -> pd.DataFrame:
+    """Adds 95% intervals: Wilson's for a share, and otherwise value ± z · MCSE."""
+    value, mcse = (data[name].where(np.isfinite(data[name])) for name in ("value", "mcse"))
+    share = value.where(data["measure"].isin(list(filter(is_share, data["measure"].unique()))))
+    # The number of zeros and ones that would give this MCSE, since not every share is a mean of those.
+    count = share * (1 - share) / mcse**2
+    lower, upper = wilson(share, count.where(count > 0, data["used"]))
+    return data.assign(
+        value=value, lower=lower.fillna(value - _Z * mcse), upper=upper.fillna(value + _Z * mcse)
+    )
 
 
-def offered(results: Results) -> pd.DataFrame:
-    """Each estimand, metric and measure of the summary, with the `vector` that the estimand belongs to."""
-    summary = results.summary
-    found = summary[["metric", "measure"]].assign(estimand=_estimands(summary)).drop_duplicates()
-    parts = {part for cell in results.run.manifest.cells for part in cell.quantity.parts}
-    vectors = {estimand: part.name or "" for part in parts for estimand in part.estimands}
-    return found.assign(vector=[vectors.get(estimand, estimand) for estimand in found["estimand"]])
-
-
-def main_measure(measures: Sequence[str]) -> str:
-    """The one that estimators are ranked by, if they can be."""
-    return next((measure for measure in _MAIN_MEASURES if measure in measures), measures[0])
-
-
-def _resolve(
-    results: Results, metric: str | None, measures: list[str], estimands: list[str]
-) -> tuple[str, list[str], list[str]]:
-    """The metric, measures and estimands: for each that is not given, the first that suits the others."""
-    rows = offered(results)
-    if estimands:
-        for name in estimands:
-            check_name("estimand", name, [*rows["vector"], *rows["estimand"]])
-        rows = pd.concat(rows[(rows["estimand"] == name) | (rows["vector"] == name)] for name in estimands)
-    if metric is not None:
-        rows = rows[rows["metric"] == check_name("metric", metric, rows["metric"])]
-    elif measures:
-        rows_of_measure = rows["measure"] == check_name("measure", measures[0], rows["measure"])
-        metric = rows.loc[rows_of_measure, "metric"].iloc[0]
-    metric = metric or rows["metric"].iloc[0]
-    rows = rows[rows["metric"] == metric]
-    available = rows["measure"].tolist()
-    measures = [check_name("measure", name, available) for name in measures] or [main_measure(available)]
-    rows = rows[rows["measure"].isin(measures)]
-    if not estimands:
-        rows = rows[rows["vector"] == rows["vector"].iloc[0]]
-    return metric, measures, rows["estimand"].unique().tolist()
-
-
-def _estimands(frame: pd.DataFrame) -> Any:
-    return frame["estimand"].fillna("") if "estimand" in frame else ""
-
-
-def _listed(chosen: Any) -> list[str]:
-    """An element of a vector may be given as a number."""
-    if chosen is None:
-        return []
-    return list(dict.fromkeys(map(str, chosen if pd.api.types.is_list_like(chosen) else [chosen])))
+def wilson(share: Any, count: Any) -> tuple[Any, Any]:
+    weight = _Z * _Z / np.maximum(count, 1)
+    margin = np.sqrt(weight * share * (1 - share) + weight * weight / 4)
+    return (share + weight / 2 - margin) / (1 + weight), (share + weight / 2 + margin) / (1 + weight)

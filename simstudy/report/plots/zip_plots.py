@@ -8,61 +8,36 @@ from matplotlib.axes import Axes
 from simstudy.errors import DataError
 from simstudy.report.plots import axes
 from simstudy.report.plots.factors import spread
-from simstudy.report.plots.grid import Layout
-from simstudy.report.plots.style import COLOURS, FONT_SIZE, Plot, keys, themed
-from simstudy.report.plots.view import Chosen, Labels, View, Where, select
-from simstudy.report.plots.worst_cells import estimator_grid
+from simstudy.report.plots.grid import estimator_grid
+from simstudy.report.plots.options import plot_function, select
+from simstudy.report.plots.style import COLOURS, FONT_SIZE, Plot, keys
+from simstudy.report.plots.view import View
 from simstudy.store.rows import Floats
 from simstudy.summarise.digits import percent
 from simstudy.summarise.outcomes import BAND, Outcome, contests
-from simstudy.summarise.results import Results
 
 _RANKED = 200_000
 _DRAWN = 200
 _COVERS, _MISSES = "#a6d4f0", COLOURS[1]
 
 
-@themed
-def zip_plot(
-    results: Results,
-    *,
-    metric: str | None = None,
-    measure: Chosen = None,
-    estimand: Chosen = None,
-    estimators: Chosen = None,
-    where: Where = None,
-    row: str | None = None,
-    col: str | None = None,
-    sharey: bool | None = None,
-    labels: Labels = None,
-    ax: Axes | None = None,
-) -> Plot:
+@plot_function(select, measure="coverage")
+def zip_plot(view: View) -> Plot:
     """Each estimator's intervals, ordered by how near they come to missing the true value.
 
     The colour changes at the coverage, which should be on the horizontal line. The measure is always the
     coverage. The panels of one cell share their horizontal axis, unless `sharey` makes it all or none.
 
-    Parameters
-    ----------
-    results : Results
-    metric, measure, estimand, estimators, where, row, col, sharey, labels, ax : optional
-        As for all `simstudy.plots`.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
     Examples
     --------
     >>> simstudy.plots.zip_plot(results, where={"n": 20})
     """
-    view = select(results, metric, "coverage", estimand, estimators, where, labels)
     if view.metric == BAND:
         raise DataError("A zip plot needs the intervals of a number. For a band, use band_coverage.")
     level = view.manifest.level
-    grid = estimator_grid(view, Layout(row, col, sharey, ax), (view.data["value"] - level).abs(), most=12)
+    grid = estimator_grid(view, (view.data["value"] - level).abs())
     view, intervals = grid.view, _intervals(grid.view)
-    for panel, rows in grid.share("x", {None: view.design, True: [], False: None}[sharey]):
+    for panel, rows in grid.share("x", {None: view.design, True: [], False: None}[view.sharey]):
         ends = np.concatenate([np.ravel(intervals[row][1:]) for row in rows.index])
         ends = ends[np.isfinite(ends)]
         # A few wild intervals must not flatten the rest.

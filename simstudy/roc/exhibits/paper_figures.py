@@ -5,8 +5,9 @@ from itertools import product
 
 from simstudy.report.choice import Drawing
 from simstudy.report.plots import axes, marks
+from simstudy.report.plots.options import select
 from simstudy.report.plots.style import Plot, keys, legend_above, looks, theme
-from simstudy.report.plots.view import View, select
+from simstudy.report.plots.view import View
 from simstudy.summarise.results import Results
 
 _METRIC = "levy"
@@ -20,7 +21,7 @@ def paper_figures(results: Results) -> list[Drawing]:
     manifest, drawings = results.run.manifest, []
     if _METRIC not in set(results.summary["metric"]) or manifest.has_estimand_column:
         return []
-    view = select(results, _METRIC, ["mean", "sd"])
+    view = select(results, metric=_METRIC, measure=["mean", "sd"])
     for number, (mu, measure) in enumerate(product((0, 1, 2), ("mean", "sd")), start=1):
         cells = [
             position

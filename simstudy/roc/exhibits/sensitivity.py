@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from simstudy.plan.claims import Claim, read_claims
-from simstudy.report.claims import RULE
+from simstudy.report.exhibits import RULE
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.claims import NOT_TESTED, judge

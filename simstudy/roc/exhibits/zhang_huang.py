@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from simstudy.report.selection import select
+from simstudy.report.selection import keep, wanted_values
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import percent, with_mcse
@@ -38,7 +38,7 @@ def tables(results: Results) -> list[Table]:
     labels = _their_cell(results.run.manifest)
     if labels is None:
         return []
-    summary = select(results.summary, labels, results.run.manifest)
+    summary = keep(results.summary, wanted_values(results.summary, labels, results.run.manifest))
     names, records, rows = Names(results.run.manifest), [], []
     for estimator, metric, mean, sd in PUBLISHED:
         ours = summary[(summary["estimator"] == estimator) & (summary["metric"] == metric)]

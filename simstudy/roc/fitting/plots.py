@@ -92,8 +92,7 @@ def _finish(axes: Axes, title: str, handles: list[Artist], level: float) -> None
     figure, longest = axes.figure.figure, max(len(str(handle.get_label())) for handle in handles)
     figure.set_figwidth(max(figure.get_figwidth(), 4.5 + CHARACTER * longest))
     axes.legend(
-        handles,
-        [f" {handle.get_label()}" for handle in handles],  # Matplotlib hides a label that starts with "_"
+        handles=handles,
         title=f"AUC ({100 * level:g}% interval)",
         alignment="left",
         loc="upper left",

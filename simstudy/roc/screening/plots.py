@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simstudy.report.plots.style import Plot, add_legend, keys, looks, theme
+from simstudy.report.plots.style import Plot, keys, looks, theme
 from simstudy.roc.drawing import GUIDE, Vertices, short, unit_square
 from simstudy.roc.screening.features import TEST_LEVEL
 from simstudy.roc.screening.prediction import PredictionErrors
@@ -56,7 +56,7 @@ def plot_features(curves: dict[str, dict[str, Vertices]], critical: dict[str, fl
         for sign in (1, -1):
             panels["bridge"].axhline(sign * critical[name], color=colour, **CRITICAL)
     entries += keys({f"critical height at {TEST_LEVEL:.0%}, unadjusted": {"color": "0.3", **CRITICAL}})
-    add_legend(figure, entries, loc="outside lower center", ncols=LEGEND_COLUMNS)
+    figure.legend(handles=entries, loc="outside lower center", ncols=LEGEND_COLUMNS)
     return figure
 
 
@@ -79,5 +79,5 @@ def plot_errors(errors: PredictionErrors) -> Figure:
     if errors.bridge:
         bridge.plot(*errors.bridge, **own)
     entries = keys({short(errors.name): own}) + keys({"the target's median": median})
-    add_legend(figure, entries, loc="outside lower center", ncols=2)
+    figure.legend(handles=entries, loc="outside lower center", ncols=2)
     return figure

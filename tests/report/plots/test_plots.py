@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 from itertools import combinations
@@ -13,8 +14,8 @@ import simstudy
 from simstudy import plots
 from simstudy.errors import DataError
 from simstudy.report.plots import marks
+from simstudy.report.plots.options import select
 from simstudy.report.plots.style import looks
-from simstudy.report.plots.view import select
 from simstudy.report.plots.zip_plots import ranked_intervals
 from simstudy.summarise.outcomes import Outcome
 from tests.report import shapes
@@ -72,7 +73,7 @@ def test_a_share_gets_wilsons_interval(study):
 
 
 def test_a_bands_coverage_gets_an_interval_from_its_own_mcse(study):
-    data = select(study("band"), "band", "coverage").data.query("mcse > 0")
+    data = select(study("band"), metric="band", measure="coverage").data.query("mcse > 0")
     assert ((data["lower"] < data["value"]) & (data["value"] < data["upper"]) & (data["upper"] <= 1)).all()
     # Wilson's ends are the shares from which the value lies 1.96 SEs, for the count that gives the MCSE.
     count = data["value"] * (1 - data["value"]) / data["mcse"] ** 2
@@ -268,6 +269,20 @@ def test_a_designs_label_stands_for_its_row_in_a_title(tmp_path):
     assert [panel.get_title() for panel in plots.by_cell(results).axes] == ["case = easy", "case = hard"]
 
 
-def test_importing_the_package_loads_no_matplotlib():
-    code = "import sys, simstudy.report.plots; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+@pytest.mark.parametrize(
+    "statement",
+    ["import simstudy", "import simstudy.plots", "from simstudy.plots import by_cell; import simstudy"],
+)
+def test_the_plots_are_a_module(statement):
+    code = f"{statement}; assert simstudy.plots.by_cell.__name__ == 'by_cell'"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_every_option_is_in_the_signature_and_the_docstring(name):
+    function = getattr(plots, name)
+    options = list(inspect.signature(function).parameters)
+    assert options[0] == "results"
+    assert {"estimators", "where", "row", "col", "sharey", "labels", "ax"} <= set(options)
+    documented = inspect.getdoc(function).partition("Parameters")[2].partition("Returns")[0]
+    assert all(option in documented for option in options)

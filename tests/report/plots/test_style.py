@@ -16,7 +16,7 @@ def figure_of(names):
     figure = style.Plot(figsize=(3, 2))
     axes = figure.add_subplot()
     axes.set_xticks(np.arange(len(names)), names)
-    style.add_legend(figure, style.keys({name: look.line for name, look in style.looks(names).items()}))
+    figure.legend(handles=style.keys({name: look.line for name, look in style.looks(names).items()}))
     return figure
 
 

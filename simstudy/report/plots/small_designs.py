@@ -1,22 +1,24 @@
-"""A measure against sample size, or against any other factor."""
+"""A measure with its intervals, against a factor or cell by cell: the plots for a few dozen cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from simstudy.errors import DataError, suggest
 from simstudy.report.plots import axes, marks
-from simstudy.report.plots.cells import BARS, MOST_CELLS, forest
-from simstudy.report.plots.factors import ABSENT, Factor, count_settings, unnamed_factor
-from simstudy.report.plots.grid import MOST_COLUMNS, MOST_SETTINGS, Layout, PanelGrid
-from simstudy.report.plots.style import Plot, themed
-from simstudy.report.plots.view import Chosen, Labels, View, Where, select
+from simstudy.report.plots.factors import ABSENT, Factor, count_settings
+from simstudy.report.plots.grid import MOST_COLUMNS, MOST_LINES, MOST_SETTINGS, PanelGrid, estimator_groups
+from simstudy.report.plots.options import Chosen, plot_function, select
+from simstudy.report.plots.style import Plot, theme
+from simstudy.report.plots.view import View
 from simstudy.summarise.results import Results
 
-MOST_LINES = 8
+MOST_CELLS = 6
+_INTERVALS = "95% Monte Carlo intervals."
 
 
-@themed
 def against_size(
     results: Results,
     *,
@@ -25,11 +27,11 @@ def against_size(
     measure: Chosen = None,
     estimand: Chosen = None,
     estimators: Chosen = None,
-    where: Where = None,
+    where: Mapping[str, Any] | None = None,
     row: str | None = None,
     col: str | None = None,
     sharey: bool | None = None,
-    labels: Labels = None,
+    labels: Mapping[Any, str] | None = None,
     ax: Axes | None = None,
 ) -> Plot:
     """A measure against sample size, with a panel for each setting of the other factors.
@@ -51,20 +53,37 @@ def against_size(
     --------
     >>> simstudy.plots.against_size(results, x="delta", measure="rejection", col="n")
     """
-    view = select(results, metric, measure, estimand, estimators, where, labels)
-    layout = Layout(row, col, sharey, ax)
-    factor = default_axis(layout.others(view)) if x is None else _named_axis(view, x)
-    if factor is None:
-        return forest(view, layout).finish(view.title(), BARS)
-    grid = line_grid(view, layout, factor)
-    note = f"{'Bands' if factor.is_axis else 'Bars'} are 95% Monte Carlo intervals."
-    subject = f"{view.title()} against {view.names.mid_sentence(axes.level_title(factor))}"
-    return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
+    chosen: dict[str, Any] = {
+        "estimand": estimand,
+        "estimators": estimators,
+        "where": where,
+        "labels": labels,
+    }
+    view = select(results, metric=metric, measure=measure, row=row, col=col, sharey=sharey, ax=ax, **chosen)
+    factor = default_axis(view.free) if x is None else _named_axis(view, x)
+    with theme(ax):
+        if factor is None:
+            return forest(view, view.title())
+        subject = f"{view.title()} against {view.names.mid_sentence(axes.level_title(factor))}"
+        return line_plot(view, factor, subject)
 
 
-def line_grid(view: View, layout: Layout, factor: Factor) -> PanelGrid:
+@plot_function(select)
+def by_cell(view: View) -> Plot:
+    """A measure with its Monte Carlo interval: a line for each estimator, and a panel for each cell.
+
+    The measure is on the horizontal axis, so that is the one which `sharey` shares.
+
+    Examples
+    --------
+    >>> simstudy.plots.by_cell(results, measure=["bias", "coverage"], where={"n": 50})
+    """
+    return forest(view, view.title())
+
+
+def line_plot(view: View, factor: Factor, subject: str, intervals: str = _INTERVALS) -> Plot:
     within = [other for other in view.design if other.follows_from(factor)]
-    grid = PanelGrid(view, layout, within=within, rows=estimator_groups(view, layout))
+    grid = PanelGrid(view, within=within, rows=estimator_groups(view))
     axes.measure_axes(grid)
     grid.label("x", axes.level_title(factor))
     grid.label_outer("x")
@@ -72,17 +91,20 @@ def line_grid(view: View, layout: Layout, factor: Factor) -> PanelGrid:
         places = axes.level_axis(panel, factor, grid.panel_width)
         codes = factor.codes[rows.index]
         marks.along(panel, rows.assign(x=places[codes])[codes != ABSENT], grid.looks, joined=factor.is_axis)
-    return grid
+    note = f"{'Bands' if factor.is_axis else 'Bars'} are {intervals}"
+    return grid.finish(subject, note, grid.estimator_keys(joined=factor.is_axis))
 
 
-def estimator_groups(view: View, layout: Layout, most: int = MOST_LINES) -> list[Factor]:
-    """A factor that splits more than `most` estimators into even groups, so that they can be told apart."""
-    estimators = view.factors["estimator"]
-    count = len(estimators.levels)
-    if count <= most or layout.ax or estimators in layout.factors(view):
-        return []
-    groups = -(-count // min(most, 5))
-    return [unnamed_factor(estimators.codes * groups // count)]
+def forest(view: View, subject: str, intervals: str = _INTERVALS) -> Plot:
+    # Measures go side by side, as each needs a horizontal axis of its own.
+    if view.factors["measure"].varies and view.col is None and view.row != "measure":
+        view = replace(view, col="measure")
+    grid = axes.estimator_rows(view, most=MOST_CELLS)
+    axes.measure_axes(grid, "x")
+    places = view.factors["estimator"].codes
+    for panel, rows in grid:
+        marks.points(panel, rows.assign(x=places[rows.index]), grid.looks, sideways=True)
+    return grid.finish(subject, f"Bars are {intervals}")
 
 
 def default_axis(among: Sequence[Factor]) -> Factor | None:
