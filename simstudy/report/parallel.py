@@ -15,15 +15,20 @@ Result = TypeVar("Result")
 
 
 def forked_map(function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> list[Result]:
-    """In up to `jobs` copies of this process, or in this one where forking is unsafe, as off Linux.
+    """In up to `jobs` copies of this process. In this one for one job, or off Linux, where that is unsafe.
 
     What a copy fails to deliver is done here, so any error is raised here too.
     """
     done: dict[int, Result] = {}
-    if sys.platform == "linux" and not multiprocessing.current_process().daemon:
-        count = min(jobs or len(os.sched_getaffinity(0)), len(items))
-        done = _in_copies(function, items, count) if count > 1 else {}
-    return [done[i] if i in done else function(item) for i, item in enumerate(items)]
+    collects = gc.isenabled()
+    gc.disable()  # a few figures leave little garbage, and the search for it takes a sixth of the time
+    try:
+        if sys.platform == "linux" and jobs != 1 and not multiprocessing.current_process().daemon:
+            done = _in_copies(function, items, min(jobs or len(os.sched_getaffinity(0)), len(items)))
+        return [done[i] if i in done else function(item) for i, item in enumerate(items)]
+    finally:
+        if collects:
+            gc.enable()
 
 
 def _in_copies(function: Callable[[Item], Result], items: Sequence[Item], count: int) -> dict[int, Result]:
@@ -54,8 +59,8 @@ def _in_copies(function: Callable[[Item], Result], items: Sequence[Item], count:
 
 def _work(function: Any, items: Sequence[Any], waiting: Any, reader: Connection, writer: Connection) -> None:
     reader.close()  # or sending would wait for ever if the parent were killed
-    gc.disable()
-    # seaborn spends half a second importing this for densities, and does without it if it is missing.
-    sys.modules.setdefault("scipy.stats", None)  # type: ignore[arg-type]
+    # seaborn spends half a second importing these for plots that we never draw, and does without them.
+    for name in ("scipy.stats", "scipy.cluster", "ipywidgets"):
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
     with contextlib.suppress(BaseException):
         writer.send({position: function(items[position]) for position in iter(waiting.get, None)})

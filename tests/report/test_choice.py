@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -54,6 +55,12 @@ def test_figures_drawn_side_by_side_are_the_same(study):
 def test_work_that_a_copy_drops_is_done_here():
     parent = os.getpid()
     assert forked_map(lambda x: 2 * x if os.getpid() == parent else os._exit(1), [1, 2, 3], 2) == [2, 4, 6]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_garbage_is_collected_again_afterwards(jobs):
+    assert forked_map(lambda _: gc.isenabled(), [1, 2], jobs) == [False, False]
+    assert gc.isenabled()
 
 
 def test_an_error_in_a_copy_is_raised_here():

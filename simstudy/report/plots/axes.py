@@ -164,7 +164,7 @@ def loop_axis(grid: PanelGrid, loops: list[Factor]) -> Codes:
     places = settings(loops, len(grid.view.data))
     firsts = np.unique(places, return_index=True)[1]
     is_named = bool(loops) and len(loops[0].levels) <= _MOST_NAMED
-    changes = np.flatnonzero(np.diff(loops[0].codes[firsts])) + 1 if is_named else []
+    changes = np.flatnonzero(np.diff(loops[0].codes[firsts])) + 1 if is_named else ()
     edges = np.array([0, *changes, len(firsts)])
     inner = loops[1:] if is_named else loops
     if inner:

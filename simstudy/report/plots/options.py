@@ -1,6 +1,5 @@
 """The options that all the plots share, and the view that they ask for."""
 
-import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ParamSpec
@@ -41,7 +40,6 @@ def plot_function(
     options = [each for each in inspect.signature(choose).parameters.values() if each.name not in fixed]
 
     def decorate(draw: Callable[[View], Plot]) -> Callable[_Options, Plot]:
-        @functools.wraps(draw)
         def plot(*args: _Options.args, **given: _Options.kwargs) -> Plot:
             given.update(fixed)
             view = choose(*args, **given)
@@ -49,6 +47,8 @@ def plot_function(
                 return draw(view)
 
         sections = _SECTIONS.format(", ".join(option.name for option in options[1:]))
+        # functools.wraps would send pdoc to the signature of `draw`.
+        plot.__module__, plot.__name__, plot.__qualname__ = draw.__module__, draw.__name__, draw.__qualname__
         plot.__doc__ = (inspect.getdoc(draw) or "").replace("Examples\n", sections)
         plot.__signature__ = inspect.Signature(options, return_annotation=Plot)  # type: ignore[attr-defined]
         return plot

@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+from fontTools.subset import Options
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -33,6 +34,10 @@ DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (9, 2), (4, 1.2,
 
 _TIE = "\N{NO-BREAK SPACE}"
 _COMMA = re.compile(r", (?![^(]*\))")  # but not one in parentheses
+_FORMATS: dict[str, Any] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 _SETTINGS = {
     # Matplotlib ships this font, so figures are the same on every machine.
     "font.family": "DejaVu Sans",
@@ -44,6 +49,9 @@ _SETTINGS = {
     "figure.constrained_layout.w_pad": 0.06,
     # Text then has one width at any resolution, so one layout serves the PNG and the PDF.
     "text.hinting": "no_hinting",
+    # The theme's tick marks have no length, but would still be drawn.
+    "xtick.bottom": False,
+    "ytick.left": False,
     "axes.edgecolor": "0.65",
     "axes.linewidth": 0.7,
     "axes.formatter.useoffset": False,
@@ -67,7 +75,7 @@ def theme(ax: Axes | None = None) -> Iterator[None]:
     It is Matplotlib's copy of that theme, since importing seaborn would slow every run. A plot that goes
     into the user's `ax` keeps the user's settings.
     """
-    styles = [] if ax else ["default", "seaborn-v0_8-whitegrid", _SETTINGS]
+    styles: list[Any] = [] if ax else ["default", "seaborn-v0_8-whitegrid", _SETTINGS]
     # Users' names are not formulas.
     with matplotlib.style.context([*styles, {"text.parse_math": False}]):
         yield
@@ -173,9 +181,20 @@ def wrap(text: str, inches: float, *, whole_words: bool = False) -> str:
 def render(figure: Figure, kind: str) -> bytes:
     """The figure as "png" or "pdf", without a timestamp: the same figure gives the same bytes."""
     buffer = io.BytesIO()
-    options: Any = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
-    figure.savefig(buffer, format=kind, dpi=DPI, **options)
+    with _without_shaping_tables():
+        figure.savefig(buffer, format=kind, dpi=DPI, **_FORMATS[kind])
     return buffer.getvalue()
+
+
+@contextmanager
+def _without_shaping_tables() -> Iterator[None]:
+    """A PDF's glyphs are already placed, and subsetting the rules that place them is slow."""
+    usual = getattr(Options, "_drop_tables_default", [])
+    Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH"]
+    try:
+        yield
+    finally:
+        Options._drop_tables_default = usual
 
 
 @theme()

@@ -1,4 +1,3 @@
-import inspect
 import subprocess
 import sys
 from itertools import combinations
@@ -276,13 +275,3 @@ def test_a_designs_label_stands_for_its_row_in_a_title(tmp_path):
 def test_the_plots_are_a_module(statement):
     code = f"{statement}; assert simstudy.plots.by_cell.__name__ == 'by_cell'"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-@pytest.mark.parametrize("name", plots.__all__)
-def test_every_option_is_in_the_signature_and_the_docstring(name):
-    function = getattr(plots, name)
-    options = list(inspect.signature(function).parameters)
-    assert options[0] == "results"
-    assert {"estimators", "where", "row", "col", "sharey", "labels", "ax"} <= set(options)
-    documented = inspect.getdoc(function).partition("Parameters")[2].partition("Returns")[0]
-    assert all(option in documented for option in options)

@@ -4,6 +4,7 @@ from itertools import combinations
 import matplotlib
 import numpy as np
 import pytest
+from fontTools.subset import Options
 from matplotlib.text import Text
 
 from simstudy.report.plots import style
@@ -65,3 +66,9 @@ def test_a_log_scale_that_the_user_sets_has_plain_labels():
     labels = [label.get_text() for label in figure.axes[0].get_yticklabels(which="both")]
     assert {"0.1", "1", "10", "100"} <= set(labels)
     assert "$" not in "".join(labels)
+
+
+def test_a_pdf_leaves_the_users_font_tools_alone():
+    before = Options().drop_tables
+    style.files(figure_of("ab"))
+    assert Options().drop_tables == before
