@@ -1,6 +1,7 @@
-"""The standard normal law for use inside kernels, free of branches so that loops over it vectorise."""
+"""The standard normal law. Its functions for kernels have no branches, so that loops over them vectorise."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -103,3 +104,16 @@ def normal_quantile(p: float) -> float:
             step = (normal_cdf(z) - tail) / normal_pdf(z)
             z -= step / (1.0 + 0.5 * z * step)
     return z if p < 0.5 else -z
+
+
+def normal_draws(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """The very numbers of `rng.standard_normal(shape)`, in a third of the time with a study's generator."""
+    if type(rng.bit_generator) is not np.random.SFC64:
+        return rng.standard_normal(shape)
+    from estimators.ziggurat import fill_with_normals  # it loads numba
+
+    draws = np.empty(shape)
+    state: Any = rng.bit_generator.state
+    fill_with_normals(state["state"]["state"], draws.reshape(-1))
+    rng.bit_generator.state = state
+    return draws

@@ -95,27 +95,30 @@ def _distances(
     """
     size, per_unit = len(t), (len(first) - 1) / 2
     u, v, slope = np.empty(size + 1), np.empty(size + 1), np.empty(size + 1)
-    segment_from = np.empty(size + 1, np.uint64)
+    bucket, segment_from = np.empty(size, np.uint32), np.empty(size + 1, np.uint32)
     u[0] = v[0] = slope[size] = 0.0
     for row in range(len(heights)):
-        finite = True
+        finite = rising = True
         for j in range(size):
-            v[j + 1], segment_from[j] = heights[row, j] - t[j], 0
+            u[j + 1], v[j + 1], segment_from[j] = heights[row, j] + t[j], heights[row, j] - t[j], 0
             finite &= abs(heights[row, j]) < math.inf
         if not finite:
             found[row] = math.nan
             continue
-        reached = 0.0
         for j in range(size):
-            along = heights[row, j] + t[j]
-            u[j + 1] = reached = along if along > reached else reached
-            point = np.uint64(first[np.uint32(np.int32((reached if reached < 2 else 2.0) * per_unit))])
-            while true_u[point] < reached:
-                point += np.uint64(1)
-            segment_from[point] = j + 1
+            rising &= u[j + 1] >= u[j]
+        if not rising:  # seldom, and this loop cannot be vectorised
+            for j in range(size):
+                u[j + 1] = u[j + 1] if u[j + 1] > u[j] else u[j]
         for j in range(size):
             slope[j] = (v[j + 1] - v[j]) / (u[j + 1] - u[j])
-        segment, largest = np.uint64(0), 0.0
+            bucket[j] = np.int32((u[j + 1] if u[j + 1] < 2 else 2.0) * per_unit)
+        for j in range(size):
+            point = np.uint64(first[bucket[j]])
+            while true_u[point] < u[j + 1]:
+                point += np.uint64(1)
+            segment_from[point] = j + 1
+        segment, largest = np.uint32(0), 0.0
         for i in range(size):
             segment = segment_from[i] if segment_from[i] > segment else segment
             gap = abs(v[segment] - true_v[i] + slope[segment] * (true_u[i] - u[segment]))

@@ -1,6 +1,8 @@
 """The command line's entry point: parse, dispatch, and report a user's mistake in a line."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -28,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Work is shared out by process, and starting BLAS threads is a third of NumPy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Python's last search for garbage among the libraries' objects would take over half a second.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a name's letters
     parser = Parser(

@@ -1,9 +1,8 @@
 """Computing what a folder lacks of a plan, to the precision that the study asks."""
 
 import contextlib
-import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from simstudy.config.study import Study
@@ -17,7 +16,7 @@ from simstudy.runner.reuse.input_files import file_tables
 from simstudy.runner.reuse.verification import Verifier
 from simstudy.runner.scheduler import Scheduler
 from simstudy.runner.work_queue import missing_items, total_rows
-from simstudy.runner.workers import JoblibWorkers, ThisProcess, Workers
+from simstudy.runner.workers import Workers
 from simstudy.store.assembly import Assembly
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
@@ -37,12 +36,11 @@ def compute(
     folder: Folder,
     progress: Progress,
     opened: OpenedFiles,
-    *,
-    isolate: bool,
+    get_workers: Callable[[], Workers],
 ) -> tuple[Assembly, dict[str, GivenUp]]:
     """Returns the study's rows, and where each estimator that was given up on crashed."""
     _announce(study, plan, progress)
-    with scheduled(study, plan, folder, progress, opened, isolate=isolate) as (work, scheduler, verifier):
+    with scheduled(study, plan, folder, progress, opened, get_workers) as (work, scheduler, verifier):
         _say_what_is_stored(study, plan, work, progress)
         assembly = _run_cells(study, plan, manifest, work, scheduler)
         while verifier.has_unpaired_rows([cell.replications for cell in assembly.manifest.cells]):
@@ -55,11 +53,16 @@ def compute(
 
 @contextlib.contextmanager
 def scheduled(
-    study: Study, plan: Plan, folder: Folder, progress: Progress, opened: OpenedFiles, *, isolate: bool
+    study: Study,
+    plan: Plan,
+    folder: Folder,
+    progress: Progress,
+    opened: OpenedFiles,
+    get_workers: Callable[[], Workers],
 ) -> Iterator[tuple[Work, Scheduler, Verifier]]:
     """A folder's work, checked before and after the block, with the workers that add to it."""
     work = Work(folder.work, Outline.of(plan, study.timeout))
-    scheduler = Scheduler(study, plan, work, progress, functools.partial(_workers, study, plan, isolate))
+    scheduler = Scheduler(study, plan, work, progress, get_workers)
     with contextlib.closing(scheduler), contextlib.closing(progress):
         verifier = Verifier(study, plan, work, scheduler, progress.say)
         _warn_about_code(plan, progress)
@@ -126,16 +129,3 @@ def _say_what_is_stored(study: Study, plan: Plan, work: Work, progress: Progress
         progress.say("Nothing to compute: every result is stored.")
     elif missing < wanted:
         progress.say(f"{wanted - missing:,} of {wanted:,} fits are stored already.")
-
-
-def _workers(study: Study, plan: Plan, isolate: bool) -> Workers:
-    if study.backend.name == "joblib" and study.jobs == 1 and not (isolate or study.timeout):
-        return ThisProcess(plan)
-    import joblib
-
-    count = study.jobs or joblib.cpu_count()
-    if study.backend.name == "joblib":
-        return JoblibWorkers(plan, count)
-    from simstudy.runner.dask_workers import DaskWorkers
-
-    return DaskWorkers(plan, study.backend.address, count)

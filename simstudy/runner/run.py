@@ -33,17 +33,20 @@ def run_study(study: Study, command: str, *, quiet: bool = False, isolate: bool 
         with watching_files() as opened:
             plan = stack.enter_context(planned(study))
             _check_shard(study, plan)
+            # A mistake in the config is reported without waiting for Arrow and joblib to load.
+            from simstudy.runner.workers import workers_for
+
+            get_workers = stack.enter_context(workers_for(study, plan, isolate=isolate))
             try_scenarios(plan, study.null_value, study.replications)
             manifest = describe_run(study, plan, command)
 
-        # A mistake in the study is reported without waiting for Arrow and pandas to load.
         from simstudy.runner.compute import compute
 
         with (
             claimed(study.output, study.shard) as folder,
             _job(study, plan, manifest, folder, progress) as job,
         ):
-            assembly, given_up = compute(study, plan, manifest, folder, progress, opened, isolate=isolate)
+            assembly, given_up = compute(study, plan, manifest, folder, progress, opened, get_workers)
             job.abandoned = dict(assembly.abandoned)
             problems = [
                 f"{first.explain(name, str(plan.cells[first.cell]))}, and was given up. See it with:\n  "

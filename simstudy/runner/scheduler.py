@@ -32,10 +32,10 @@ MOST_UNTRACED_DEATHS = 4
 
 class Scheduler:
     def __init__(
-        self, study: Study, plan: Plan, work: Work, progress: Progress, start_workers: Callable[[], Workers]
+        self, study: Study, plan: Plan, work: Work, progress: Progress, get_workers: Callable[[], Workers]
     ) -> None:
         self._plan, self._work, self._progress = plan, work, progress
-        self._start_workers, self._study, self._timeout = start_workers, study, study.timeout
+        self._get_workers, self._study, self._timeout = get_workers, study, study.timeout
         self._started: Workers | None = None
         self._incidents = Incidents(study.timeout, self._has_returned)
         self._postponed: set[int] = set()
@@ -46,7 +46,7 @@ class Scheduler:
     @property
     def _workers(self) -> Workers:
         if self._started is None:
-            self._started = self._start_workers()
+            self._started = self._get_workers()
         return self._started
 
     def close(self) -> None:
@@ -97,6 +97,9 @@ class Scheduler:
             count = self._workers.count()
             while queue.rows and len(running) < count:
                 items = self._next_items(queue, count)
+                if len(running) % 2 and not (self._rows_a_second or settings.afresh):
+                    # Workers that begin with different estimators compile their code side by side.
+                    items = [item._replace(needs=item.needs[::-1]) for item in items]
                 exclusions = self._incidents.exclusions(item.cell for item in items)
                 task = replace(
                     settings, items=items, stored=stored_fits(items, self._work), exclusions=exclusions

@@ -38,6 +38,8 @@ ONE_THREAD = dict.fromkeys(
 )
 # Otherwise each process loops over a set of strings in an order of its own.
 SAME_SET_ORDER = {"PYTHONHASHSEED": "0"}
+# glibc would hand each block's arrays back to the system, and take their pages anew for the next block.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 LOOK_SECONDS = 0.05
 # A process imports and compiles once, in whichever fit comes first. That time is not the fit's.
 PREPARING = ("importlib._bootstrap", "_frozen_importlib", "numba.core", "filelock")
@@ -45,7 +47,10 @@ PR_SET_PDEATHSIG = 1
 
 
 class WorkerProcess:
-    """It starts with its first task, and again after an incident. One thread runs it; any may close it."""
+    """It starts with its first task at the latest, and again after an incident.
+
+    One thread runs it; any may close it.
+    """
 
     def __init__(self, payload: Payload, idle_seconds: float | None = None) -> None:
         """After `idle_seconds` without a task the process ends, until there is another."""
@@ -56,6 +61,10 @@ class WorkerProcess:
         self._lock, self._closed = threading.Lock(), False
         self.latest: tuple[Place, float] | None = None
         """The call that is running, and for how many seconds it has been."""
+
+    def start(self) -> None:
+        """Load the study ahead of the first task, which meets any fault again and reports it."""
+        self._submit(Task([]))
 
     def run(self, task: Task) -> TaskResult | Incident:
         self._slots[CELL] = NOWHERE
@@ -90,7 +99,7 @@ class WorkerProcess:
                 timeout=self._idle_seconds,
                 initializer=_start,
                 initargs=(self._payload, self._file, os.getpid()),
-                env=ONE_THREAD | SAME_SET_ORDER,
+                env=ONE_THREAD | SAME_SET_ORDER | KEEP_MEMORY,
             )
             future: Future[TaskResult] = self._pool.submit(_run_task, task)
         return future

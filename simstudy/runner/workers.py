@@ -1,9 +1,12 @@
 """Where tasks run: in this process, or in joblib's worker processes."""
 
 import contextlib
+import functools
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
+from simstudy.config.study import Study
 from simstudy.plan.build import Plan
 from simstudy.runner import position
 from simstudy.runner.incidents import Cause, Incident
@@ -29,6 +32,27 @@ class Workers(Protocol):
         """The calls of users' code that are running, each with its seconds so far."""
 
     def close(self) -> None: ...
+
+
+@contextlib.contextmanager
+def workers_for(study: Study, plan: Plan, *, isolate: bool) -> Iterator[Callable[[], Workers]]:
+    """Yields a function that gives the workers. joblib's start now, and load while the study is checked.
+
+    With `isolate`, even jobs=1 uses a worker, so that a crash is survived.
+    """
+    if study.backend.name == "joblib" and study.jobs == 1 and not (isolate or study.timeout):
+        yield functools.partial(ThisProcess, plan)
+        return
+    import joblib
+
+    count = study.jobs or joblib.cpu_count()
+    if study.backend.name == "joblib":
+        with contextlib.closing(JoblibWorkers(plan, count)) as workers:
+            yield lambda: workers
+    else:
+        from simstudy.runner.dask_workers import DaskWorkers
+
+        yield functools.partial(DaskWorkers, plan, study.backend.address, count)
 
 
 class ThisProcess:
@@ -75,6 +99,8 @@ class JoblibWorkers:
         self._idle = list(self._all)
         self._busy: dict[Pending, WorkerProcess] = {}
         self._watchers = ThreadPoolExecutor(count)
+        for worker in self._all:
+            self._watchers.submit(worker.start)
 
     def count(self) -> int:
         return len(self._all)

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from estimators import BinormalCurve, blockwise
 from estimators.metrics.cutoffs import with_thresholds
+from estimators.normal import normal_draws
 from simstudy.scenarios.parameters import require_positive, settle
 
 
@@ -35,7 +36,7 @@ class Binormal:
     def draw(
         self, rng: np.random.Generator, replications: int, m: int, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        x, y = rng.standard_normal((replications, m)), rng.standard_normal((replications, n))
+        x, y = normal_draws(rng, replications, m), normal_draws(rng, replications, n)
         y *= self.sigma
         y += self._shift
         return x, y

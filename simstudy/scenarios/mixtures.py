@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from estimators import Curve, blockwise
+from estimators.normal import normal_draws
 from simstudy.scenarios.continuous import curve_of, symmetric
 from simstudy.scenarios.parameters import require_between, require_positive, settle, shift_for
 
@@ -37,7 +38,7 @@ class Contaminated:
     def draw(
         self, rng: np.random.Generator, replications: int, m: int, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        x, y = rng.standard_normal((replications, m)), rng.standard_normal((replications, n))
+        x, y = normal_draws(rng, replications, m), normal_draws(rng, replications, n)
         for scores in (x, y):
             scores[rng.random(scores.shape) < self.share] *= self.spread
         return x, y + self._shift
@@ -92,7 +93,7 @@ class TwoMode:
     def draw(
         self, rng: np.random.Generator, replications: int, m: int, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        x, y = rng.standard_normal((replications, m)), rng.standard_normal((replications, n))
+        x, y = normal_draws(rng, replications, m), normal_draws(rng, replications, n)
         return x, y + self._shift + self.gap * ((rng.random(y.shape) < self.share) - 0.5)
 
     @cached_property

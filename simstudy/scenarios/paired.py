@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from estimators import blockwise
+from estimators.normal import normal_draws
 from simstudy.scenarios.parameters import require_between
 
 
@@ -35,7 +36,7 @@ class PairedBinormal:
     def draw(
         self, rng: np.random.Generator, replications: int, m: int, n: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        x, y = rng.standard_normal((replications, m, 2)), rng.standard_normal((replications, n, 2))
+        x, y = normal_draws(rng, replications, m, 2), normal_draws(rng, replications, n, 2)
         for scores in (x, y):
             scores[..., 1] = self.rho * scores[..., 0] + math.sqrt(1 - self.rho**2) * scores[..., 1]
         return x, y + math.sqrt(2) * ndtri([self.auc1, self.auc2])

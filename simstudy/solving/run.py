@@ -18,6 +18,7 @@ from simstudy.runner.progress import Progress
 from simstudy.runner.provenance import describe_run
 from simstudy.runner.run import naming_slow_fits, sigterm_raises
 from simstudy.runner.scheduler import Scheduler
+from simstudy.runner.workers import workers_for
 from simstudy.solving.answers import Answer
 from simstudy.solving.candidates import CandidateValues, Series
 from simstudy.solving.measuring import MeasureReader
@@ -54,6 +55,7 @@ def solve_study(study: Study, question: Question, *, quiet: bool = False, isolat
         with watching_files() as opened:
             plan = stack.enter_context(planned(study, candidates.make_rows))
             cases = list(_cases(candidates, plan, question))
+            get_workers = stack.enter_context(workers_for(study, plan, isolate=isolate))
             middles = sorted({case.first_cell + len(case.series.rows) // 2 for case in cases})
             sample = replace(plan, cells=tuple(plan.cells[middle] for middle in middles))
             try_scenarios(sample, study.null_value, study.replications)
@@ -61,7 +63,7 @@ def solve_study(study: Study, question: Question, *, quiet: bool = False, isolat
         counts = counted(len(candidates.series), "cell"), counted(len(plan.estimators), "estimator")
         progress.say(f"{study.name}: {' × '.join(counts)} × at most {question.budget:,} replications")
         with claimed(_own_folder(study.output)) as folder:
-            with scheduled(study, plan, folder, progress, opened, isolate=isolate) as (work, scheduler, _):
+            with scheduled(study, plan, folder, progress, opened, get_workers) as (work, scheduler, _):
                 while _run_round(cases, plan, manifest, work, scheduler, reader):
                     if not reader.found:
                         raise reader.why_not_found()
