@@ -271,3 +271,14 @@ def test_several_scores_in_one_name_get_the_right_form():
     frame = pd.DataFrame({"a": [1, 2], "b": [2, 1], "ill": [0, 1]})
     with pytest.raises(DataError, match="--score may be repeated"):
         fit(frame, score="a,b", label="ill")
+
+
+@pytest.mark.parametrize(("size", "auc"), [(20, 0.9), (30, 0.95)])
+def test_the_headline_interval_covers_in_small_groups(fit_of, size, auc):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 4000, size))
+    y += math.sqrt(2) * stats.norm.ppf(auc)
+    headline = row(fit_of(x[0], y[0]))
+    intervals = getattr(estimators, headline["interval"])(x, y)
+    assert [headline["lower"], headline["upper"]] == [intervals["lower"][0], intervals["upper"][0]]
+    assert np.mean((intervals["lower"] <= auc) & (auc <= intervals["upper"])) >= 0.93

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import simstudy
 from tests.workspace import WORDS, assert_same_rows, wait_for
 
 if sys.platform == "win32":
@@ -145,3 +146,15 @@ def test_two_runs_cannot_share_a_folder(workspace):
     assert (first.returncode, second.returncode) == (0, 2)
     assert "Another run is using out" in second.stderr
     assert assert_recovers(workspace) == COUNT + CHECKS
+
+
+def test_a_signal_loses_few_slow_draws(workspace):
+    workspace.edit("return rng.normal(self", "tick('draw'); time.sleep(0.2); return rng.normal(self")
+    run = workspace.start(*WORDS, "estimators=mine.mean", "replications=100", "jobs=2")
+    wait_for(lambda: Path("mean.calls").exists() and Path("mean.calls").stat().st_size > 30)
+    run.terminate()
+    run.communicate(timeout=60)
+    # Each of two workers loses a task of at most 1.5 seconds, and no task is drawn far ahead of its fits.
+    fitted = workspace.calls("mean")
+    assert workspace.calls("draw") <= fitted + 2 * 8 + 10
+    assert len(simstudy.load("out", partial=True).replications) >= fitted - 2 * 8 - 10

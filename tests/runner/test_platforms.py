@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import threading
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import simstudy
 from simstudy.errors import FolderError, shell_command
@@ -101,3 +103,14 @@ def test_a_worker_notices_a_dead_parent_whose_id_it_still_has(monkeypatch):
     monkeypatch.setattr(os, "_exit", sys.exit)
     with parent, pytest.raises(SystemExit):
         worker_process._keep_watch(parent.pid, threading.get_ident())
+
+
+def test_an_intel_mac_gets_a_numba_that_has_a_wheel_for_it():
+    listed = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    limits = [
+        each.specifier
+        for each in map(Requirement, listed["dependencies"])
+        if each.name == "numba" and (each.marker is None or each.marker.evaluate(mac))
+    ]
+    assert [all(version in limit for limit in limits) for version in ("0.62.1", "0.63.0")] == [True, False]
