@@ -27,6 +27,7 @@ def add_commands(subparsers: Any) -> None:
         "--estimators",
         metavar="A,B",
         help="the smooth fits to make: built-in names, module.function, all, or EE2 for none (default: auto)",
+        **repeated,
     )
     for rate in ("specificity", "sensitivity"):
         summary = f"adds the cut-off that has this {rate}, such as 0.9; may be repeated"
@@ -53,7 +54,7 @@ def _fit(arguments: argparse.Namespace) -> int:
     result = fit(
         arguments.file,
         direction=arguments.direction or "higher",
-        estimators=None if names is None else names.replace(",", " ").split(),
+        estimators=None if names is None else " ".join(names).replace(",", " ").split(),
         **keywords(
             arguments,
             "score",

@@ -81,9 +81,7 @@ def _case(name: str, spelling: dict[str, str], positive: object | None) -> str:
 def _too_many(column: DataColumn, spelling: dict[str, str], masks: dict[str, np.ndarray]) -> str:
     keys = sorted(masks, key=lambda key: -masks[key].sum())
     listed = ", ".join(repr(spelling[key][:40]) for key in keys[:LISTED])
+    start = f"Column {column.name!r} must hold two labels, but has {listed}"
     if len(keys) > LISTED:
-        listed += ", …"
-    return (
-        f"Column {column.name!r} must hold two labels, but has {listed}: "
-        f"{column.cite(masks[keys[2]].argmax())}. Relabel or remove the rows of the others."
-    )
+        return f"{start}, … Give each subject a row, with its score in one column and its group in another."
+    return f"{start}: {column.cite(masks[keys[2]].argmax())}. Relabel or remove the rows of the others."

@@ -24,6 +24,7 @@ NUMBER = {
     mark: f"{PREFIX}(({WHOLE % group}([{mark}][0-9]*)?|[{mark}][0-9]+){SUFFIX}|inf|infinity)$"
     for mark, group in GROUPING.items()
 }
+HOLDS_TEXT = "it holds text"
 FRACTIONS = (float, np.floating, Decimal)
 LIMIT = re.compile(r"([<>]=?|[≤≥])\s*([+-]?[\d.,]+|l+o[dq]|ulo[dq])", re.IGNORECASE)
 
@@ -166,7 +167,7 @@ def _not_a_number(column: DataColumn, index: np.integer, *, only_text: bool) -> 
     fault = f"{place}, which is not a number"
     if only_text:
         remedy = "If these are ratings, list them from the lowest up: --order low,medium,high"
-        return NotNumbers(column, fault, remedy, reason="it holds text")
+        return NotNumbers(column, fault, remedy, reason=HOLDS_TEXT)
     return NotNumbers(column, fault, "Correct it, or leave the cell empty if the value is missing.")
 
 

@@ -31,6 +31,8 @@ UNSUPPORTED = {
     "SPSS": (".sav", ".zsav", ".por"),
     "SAS": (".sas7bdat", ".xpt"),
     "R": (".rds", ".rda", ".rdata"),
+    "JSON": (".json", ".jsonl"),
+    "Feather": (".feather", ".arrow"),
 }
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -63,7 +65,7 @@ def read_cells(source: Source, wanted: Sequence[str], options: ReadOptions, *, o
         raise DataError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
     for program, suffixes in UNSUPPORTED.items():
         if suffix in suffixes:
-            raise DataError(f"{path.name} is in {program}'s format, which is not read. Save it as CSV.")
+            raise DataError(f"{path.name} is in {program} format, which is not read. Save it as CSV.")
     try:
         if suffix in WORKBOOKS:
             name, frame = read_workbook(path, wanted, options, others=others)

@@ -60,7 +60,7 @@ def test_the_auc_of_each_file(name):
 REFUSED = {
     "formulas without values": ("formulas.xlsx", {}, "row 7 holds a formula whose value is not stored"),
     "a detection limit": ("detection_limit.csv", {}, "row 2 holds '<0.01', .* keep their rank"),
-    "SPSS": ("scores.sav", {}, "SPSS's format"),
+    "SPSS": ("scores.sav", {}, "SPSS format"),
     "ratings without an order": ("ratings.csv", {}, "--order"),
     "an order that lacks one": ("ratings.csv", {"order": "very low,low,high"}, "row 7 holds 'medium'"),
     "an order that repeats one": ("ratings.csv", {"order": "low,Low"}, "different categories"),

@@ -37,6 +37,12 @@ def test_fit_writes_its_files_and_keeps_names_as_text(capsys):
     }
 
 
+def test_estimators_may_be_repeated_like_scores():
+    estimators = ["--estimators", "EE1", "--estimators", "EE3,EE4"]
+    assert main(["fit", "data.csv", "--score", "=1+1", "--label", "label", *estimators]) == 0
+    assert pd.read_csv("results/fit-data/fit.csv")["estimator"].tolist() == ["EE2", "EE1", "EE3", "EE4"]
+
+
 def test_screen_writes_its_files():
     assert main(["screen", "data.csv", "--target", "label", "--prediction", "_$b^$", "--output", "out"]) == 0
     assert pd.read_csv("out/screen.csv")["cpa"].tolist() == [0.75]

@@ -282,3 +282,14 @@ def test_the_headline_interval_covers_in_small_groups(fit_of, size, auc):
     intervals = getattr(estimators, headline["interval"])(x, y)
     assert [headline["lower"], headline["upper"]] == [intervals["lower"][0], intervals["upper"][0]]
     assert np.mean((intervals["lower"] <= auc) & (auc <= intervals["upper"])) >= 0.93
+
+
+def test_the_advice_on_a_direction_turns_only_that_score():
+    data = pd.DataFrame({"up": [1, 3, 2, 4], "down": [4, 2, 3, 1], "ill": [0, 0, 1, 1]})
+    result = fit(data, score=["up", "down"], label="ill", estimators=[])
+    assert "give --direction higher --direction lower." in str(result)
+
+
+def test_a_column_for_each_group_gets_the_right_layout():
+    with pytest.raises(DataError, match="Give each subject a row"):
+        fit(pd.DataFrame({"controls": range(9), "cases": range(9)}), score="cases", label="controls")

@@ -167,3 +167,9 @@ def test_holm():
 def test_p_values_print_at_any_size():
     texts = [p_text(value) for value in (0, math.log10(0.027), math.log10(9.99e-6), math.log10(3.1) - 4810)]
     assert texts == ["1.0", "0.027", "1.0e-5", "3.1e-4810"]
+
+
+def test_a_skipped_column_of_labels_is_ranked_as_the_output_advises():
+    frame = pd.DataFrame({"t": [1, 2, 3, 4], "x": [2, 1, 4, 3], "smoker": ["No", "No", "Yes", "Yes"]})
+    assert "--order no,yes" in str(screen(frame, target="t"))
+    assert set(screen(frame, target="t", order="no,yes").table["feature"]) == {"x", "smoker"}

@@ -78,8 +78,9 @@ class Fit:
         lines = [f"{self.source}: {controls} ({control}) and {cases} ({case}).", *self.notes]
         if first.dropped:
             lines.append(dropped_text(first.dropped))
+        directions = dict(zip(self.table["score"], self.table["direction"], strict=True))
         for score, fits in self.table.groupby("score", sort=False):
-            lines += ["", *score_lines(fits, self.cutoffs[self.cutoffs["score"] == score])]
+            lines += ["", *score_lines(fits, self.cutoffs[self.cutoffs["score"] == score], directions)]
         if len(self.comparisons):
             lines += ["", *comparison_lines(self.comparisons, first.level)]
         return joined(lines)

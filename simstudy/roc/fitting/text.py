@@ -11,11 +11,11 @@ PRINTED_CUTOFFS = 5
 OTHER_RATE = {"specificity": "sensitivity", "sensitivity": "specificity"}
 
 
-def score_lines(fits: pd.DataFrame, cutoffs: pd.DataFrame) -> list[str]:
-    """One score's AUC, its cut-offs and its smooth fits."""
+def score_lines(fits: pd.DataFrame, cutoffs: pd.DataFrame, directions: dict[str, str]) -> list[str]:
+    """One score's AUC, its cut-offs and its smooth fits. `directions` are those of all the scores."""
     empirical, *smooth = fits.itertuples()
     by_youden = cutoffs["criterion"] == "youden"
-    lines = [*_headline(empirical), *_youden(cutoffs[by_youden])]
+    lines = [*_headline(empirical, directions), *_youden(cutoffs[by_youden])]
     for row in cutoffs[~by_youden].itertuples():
         reading = _rate(row, "at_target")
         lines.append(
@@ -37,7 +37,7 @@ def _interval_name(level: float) -> str:
     return f"{100 * level:g}% interval"
 
 
-def _headline(row: Any) -> list[str]:
+def _headline(row: Any, directions: dict[str, str]) -> list[str]:
     details = []
     if pd.notna(row.lower):
         details.append(f"{_interval_name(row.level)} {interval_text(row.lower, row.upper)}")
@@ -46,7 +46,8 @@ def _headline(row: Any) -> list[str]:
     lines = [f"{row.score}: empirical AUC {row.auc:.4f} ({'; '.join(details)})"]
     if row.auc < 0.5:
         other = "lower" if row.direction == "higher" else "higher"
-        lines.append(f"  The AUC is below ½. If {other} scores point to cases, give --direction {other}.")
+        options = " ".join(f"--direction {each}" for each in (directions | {row.score: other}).values())
+        lines.append(f"  The AUC is below ½. If {other} scores point to cases, give {options}.")
     return [*lines, f"  Area up to FPR {row.max_fpr:g}: {row.partial_area:.4f}"]
 
 

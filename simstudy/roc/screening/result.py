@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from estimators.regression.null_law import NullLaw
+from simstudy.datafile.numbers import HOLDS_TEXT
 from simstudy.errors import counted
 from simstudy.roc.drawing import Vertices
 from simstudy.roc.output import write_files
@@ -85,6 +86,8 @@ class Screening:
             lines += ["", "Features, by the bridge test's evidence:", *self._ranking()]
         if self.skipped:
             lines += ["", "Skipped:", *(f"  {name}: {reason}" for name, reason in self.skipped.items())]
+        if HOLDS_TEXT in self.skipped.values():
+            lines.append("To rank ratings or two labels, list them from the lowest up: --order no,yes")
         if self.prediction:
             lines += _errors(self.prediction)
         return joined(lines)
