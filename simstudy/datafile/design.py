@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.datafile.numbers import MISSING, is_number, numbers
+from simstudy.datafile.rows import refuse_totals
 from simstudy.datafile.source import read_cells
 from simstudy.datafile.table import DataColumn, DataTable, ReadOptions
 from simstudy.errors import DataError
@@ -45,6 +46,7 @@ def read_design(path: str | PathLike[str]) -> tuple[list[dict[str, Any]], list[i
     """
     try:
         table = read_cells(path, [], ReadOptions(), others=True)
+        refuse_totals(table)
         columns = {column.name: _values(column) for column in _named_columns(table)}
     except DataError as error:
         # A study has no --decimal, --encoding or other options for reading, so give a remedy that it has.

@@ -63,6 +63,15 @@ def without_totals(table: DataTable, wanted: Sequence[str]) -> DataTable:
     return table
 
 
+def refuse_totals(table: DataTable) -> None:
+    """For a design, whose sizes may well add up by chance, and whose labels may be `mean` or `median`."""
+    title = next((column for column in table.columns if "total" in folded(column.text(-1))), None)
+    if title and any(_is_sum(column, -1) for column in table.columns):
+        raise DataError(
+            f"In {table.source}, {title.cite(-1)} beside a sum. Remove the row, or rename that cell."
+        )
+
+
 def repeated_by_count(table: DataTable, name: str, wanted: Sequence[str]) -> DataTable:
     """Each row as many times as its cell in column `name` says, without that column."""
     column = table[name]

@@ -55,6 +55,10 @@ def test_a_columns_cells_keep_their_type(read, cells, values):
     assert repr([row["value"] for row in rows]) == repr(values)
 
 
+def test_sizes_that_add_up_by_chance_are_kept(read):
+    assert len(read("row,n\na,10\nb,20\nc,30\nmean,60\n")[0]) == 4
+
+
 def test_a_single_column(read):
     assert read("share\n0,5\n0,25\n") == ([{"share": 0.5}, {"share": 0.25}], [2, 3])
 
@@ -78,6 +82,7 @@ REFUSED = {
     "decimal commas in a tuple": ("share;mu\n0,5;(0,5, 1,5)\n", "decimal points inside brackets"),
     "decimals or thousands": ("n;mu\n1.000;1\n", "row 2 holds '1.000', .* Save the design as"),
     "an accountant's negative": ("n,mu\n1,(1.25)\n", "minus sign"),
+    "totals": ("row,n\na,10\nb,20\nc,30\nTotal,60\n", "row 5 holds 'Total' beside a sum"),
     "an error cell": ("n,mu\n1,#DIV/0!\n", "row 2 holds '#DIV/0!'"),
     "two decimal marks": ("n;mu\n1;0,5\n2;0.7\n", "one decimal mark"),
     "another encoding": ("n,town\n1,Köln\n".encode("cp1252"), "not utf-8 text. Save the design as"),
