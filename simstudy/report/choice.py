@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.report.marks import TEST_ROLES
 from simstudy.report.plots.curves import band_coverage, has_curves, mean_curves
 from simstudy.report.plots.factors import count_settings
 from simstudy.report.plots.grid import MOST_COLUMNS, MOST_LINES
@@ -19,6 +18,7 @@ from simstudy.report.plots.small_designs import MOST_CELLS, against_size, by_cel
 from simstudy.report.plots.style import Plot
 from simstudy.report.plots.view import View
 from simstudy.report.plots.zip_plots import zip_plot
+from simstudy.report.selection import TEST_ROLES
 from simstudy.report.text import file_stem
 from simstudy.report.topics import topics
 from simstudy.summarise.levels import null_holds

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simstudy.errors import DataError, counted
-from simstudy.report.marks import RATIO, TEST_ROLES
+from simstudy.report.selection import RATIO, TEST_ROLES
 from simstudy.report.table_model import MARKS, TableEntry
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.digits import percent, with_mcse
@@ -16,7 +16,7 @@ Digits = int | Mapping[str, int] | None
 
 
 def entries(figures: pd.DataFrame, digits: Digits, *, ratio: bool, mcse: bool) -> list[TableEntry]:
-    """An entry for each row of `marks.marked`."""
+    """An entry for each row of `selection.marked`."""
     if ratio and figures[RATIO].isna().groupby(figures["measure"]).all().any():
         raise DataError(
             "A ratio to the best needs a ranked mean, an RMSE, MSE, SD or power. Leave out the rest."

@@ -61,8 +61,7 @@ def _tabulars(table: Table, style: Style) -> Iterator[list[str]]:
                 alignment += f"p{{{width / 2:.1f}em}}"
                 height = max(height, math.ceil(1.2 * natural[column] / width))  # wrapped lines are not full
             else:
-                is_ragged = column < table.label_columns or any(row[column].note for row in table.rows)
-                alignment += "l" if is_ragged else "r"
+                alignment += "l" if column < table.label_columns else "r"
         head = [style.opening + alignment + "@{}}", r"\toprule"]
         head += _headings(part, [*panel.values()], style.gap)
         lines = sum(height + starts_group / 2 for starts_group, _ in part.outline())
@@ -90,24 +89,28 @@ def _headings(table: Table, widths: list[float], gap: float) -> Iterator[str]:
 
 
 def _body(table: Table, stacked: bool) -> Iterator[str]:
+    # Every figure leaves room for its column's longest note, so that the digits line up.
+    columns = list(zip(*table.rows, strict=True))[table.label_columns :]
+    rooms = [""] * table.label_columns + [max((entry.note for entry in own), key=len) for own in columns]
     for starts_group, row in table.outline():
         if starts_group:
             yield r"\addlinespace"
         for line in zip(*(_lines(entry, stacked) for entry in row), strict=True):
-            yield " & ".join(map(_entry, line)) + r" \\"
+            yield " & ".join(map(_entry, line, rooms)) + r" \\"
 
 
 def _lines(entry: TableEntry, stacked: bool) -> list[TableEntry]:
     return [entry._replace(mcse=""), TableEntry(entry.mcse and f"({entry.mcse})")] if stacked else [entry]
 
 
-def _entry(entry: TableEntry) -> str:
+def _entry(entry: TableEntry, room: str) -> str:
     text = re.sub(r"^-(?=\d)", "$-$", latex_text(entry.figure))
     if entry.standing == "best":
         text = rf"\textbf{{{text}}}"
     if entry.mark:  # it takes no room, so that the digits line up
         text += rf"\rlap{{\textsuperscript{{{latex_text(entry.mark)}}}}}"
-    return rf"{text}\enspace{latex_text(f'[{entry.note}]')}" if entry.note else text
+    note, blank = (each and rf"\enspace{latex_text(f'[{each}]')}" for each in (entry.note, room))
+    return text + (note if blank in ("", note) else rf"\rlap{{{note}}}\hphantom{{{blank}}}")
 
 
 def _column_width(table: Table, column: int, style: Style) -> float:
@@ -129,6 +132,7 @@ def _column_width(table: Table, column: int, style: Style) -> float:
 def _wrapped(text: str, room: float) -> list[str]:
     if _set_width(text) <= room + 0.01:
         return [text]
+    text = re.sub(r" (?=\w$)", "\N{NO-BREAK SPACE}", text)  # a lone letter stays with its word
     return textwrap.wrap(text, max(1, int(room * len(text) / _set_width(text))), break_long_words=False)
 
 

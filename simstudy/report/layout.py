@@ -8,16 +8,16 @@ import pandas as pd
 
 from simstudy.errors import DataError
 from simstudy.report.entries import Digits, entries, legend
-from simstudy.report.marks import RATIO
-from simstudy.report.selection import check_name
+from simstudy.report.selection import RATIO, check_name
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.frames import key_columns
 from simstudy.summarise.measures import family
-from simstudy.summarise.names import Names, has_equal_sizes, telling_columns
+from simstudy.summarise.names import Names, has_equal_sizes, listing, telling_columns
 
 Side = str | Sequence[str] | None
 _MOST_ENTRIES = 5_000_000
+_MOST_LISTED = 3
 
 
 def lay_out(
@@ -64,7 +64,7 @@ def lay_out(
     ]
     return Table(
         name="table",
-        title=title or describe(figures, manifest, names),
+        title=title or describe(figures, manifest, names, down + across),
         header=[*map(names.column, down), *header],
         rows=body,
         label_columns=len(down),
@@ -75,17 +75,19 @@ def lay_out(
     )
 
 
-def describe(figures: pd.DataFrame, manifest: Manifest, names: Names) -> str:
-    """What the figures are, and what they all share: "Bias and RMSE of AUC, for μ = 1, m = n"."""
+def describe(figures: pd.DataFrame, manifest: Manifest, names: Names, shown: Sequence[str]) -> str:
+    """What the figures are, and the settings that are not `shown`: "Bias and RMSE of AUC, for μ = 1"."""
     measures = figures["measure"].unique().tolist()
     if len(measures) > 1:
         measures = list(dict.fromkeys(map(family, measures)))
     title = names.title(figures["metric"].unique().tolist(), measures)
-    columns = [*telling_columns(manifest), "estimator"]
-    fixed = [name for name in columns if figures[name].nunique(dropna=False) == 1]
-    equal = " = ".join(manifest.sizes) if has_equal_sizes(manifest) else ""
-    shared = ", ".join(filter(None, [names.cell(figures.iloc[0].to_dict(), fixed), equal]))
-    return f"{title}, for {shared}" if shared else title
+    settings = []
+    for name in [*telling_columns(manifest), "estimator"]:
+        values = figures[name].unique().tolist()
+        if len(values) == 1 or (name not in shown and len(values) <= _MOST_LISTED):
+            settings.append(listing([names.over(name, value) for value in values]))
+    settings.append(" = ".join(manifest.sizes) if has_equal_sizes(manifest) else "")
+    return f"{title}, for {', '.join(filter(None, settings))}" if any(settings) else title
 
 
 def _factor(column: pd.Series, order: list[Any] | None) -> tuple[np.ndarray, list[Any]]:

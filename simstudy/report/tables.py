@@ -11,8 +11,7 @@ import pandas as pd
 from simstudy.report.entries import decimals, legend, rounded
 from simstudy.report.exhibits import exhibit_tables
 from simstudy.report.layout import describe, lay_out
-from simstudy.report.marks import RATIO, Pair, available, marked
-from simstudy.report.selection import check_name, keep, wanted_values
+from simstudy.report.selection import RATIO, Pair, available, check_name, keep, marked, wanted_values
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.report.text import file_stem
 from simstudy.report.topics import MANY_ESTIMATORS, Topic, topics
@@ -90,7 +89,8 @@ def _ranges(topic: Topic, manifest: Manifest) -> Table:
     body = [[column.get(name, TableEntry("")) for column in columns.values()] for name in estimators]
     caption = "Lowest and highest over all cells; summary.csv has each figure. "
     caption += legend([entry for row in body for entry in row], figures, manifest, ratio=False)
-    return Table(topic.name, describe(figures, manifest, names), list(columns), body, 1, caption)
+    title = describe(figures, manifest, names, list(figures))
+    return Table(topic.name, title, list(columns), body, 1, caption)
 
 
 def write_tables(results: Results) -> list[Path]:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from simstudy.report.marks import TEST_ROLES, Pair, available, marked
+from simstudy.report.selection import TEST_ROLES, Pair, available, marked
 from simstudy.store.manifest import Manifest
 from simstudy.summarise.measures import family
 from simstudy.summarise.outcomes import BAND, ESTIMATE
@@ -25,7 +25,7 @@ class Topic:
     name: str
     pairs: list[Pair]
     figures: pd.DataFrame
-    """As `marks.marked` gives them."""
+    """As `selection.marked` gives them."""
     is_incidental: bool = False
     """Whether it holds tests that nobody asked for, which any interval gives. They get one sentence."""
 

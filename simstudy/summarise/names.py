@@ -134,14 +134,17 @@ def listing(items: Sequence[str], *, most: int = 6) -> str:
 def telling_columns(manifest: Manifest) -> list[str]:
     """`estimand` and the columns that tell the cells apart; all of them if there is one cell.
 
-    It leaves out a parameter that only changes with the scenario, and all but the last of equal sizes.
+    It leaves out what the scenario or a design row's name settles, and all but the last of equal sizes.
     """
-    repeats = manifest.sizes[:-1] if has_equal_sizes(manifest) else []
-    columns, varying = [name for name in manifest.cell_columns if name not in repeats], []
-    for name in columns:
-        pairs = {(cell.labels.get("scenario"), cell.labels.get(name)) for cell in manifest.cells}
-        if len(pairs) > (1 if name == "scenario" else len({scenario for scenario, _ in pairs})):
-            varying.append(name)
+
+    def count(*names: str) -> int:
+        return len({tuple(map(cell.labels.get, names)) for cell in manifest.cells})
+
+    first, repeats = manifest.cells[0].labels, manifest.sizes[:-1] if has_equal_sizes(manifest) else []
+    titles = ["scenario", *(name for name in manifest.row_labels if isinstance(first.get(name), str))]
+    columns = [name for name in manifest.cell_columns if name not in repeats]
+    varying = [title for title in titles if count(title) > 1]
+    varying += [name for name in columns if all(count(title, name) > count(title) for title in titles)]
     return (["estimand"] if manifest.has_estimand_column else []) + (varying or columns)
 
 

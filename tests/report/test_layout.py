@@ -188,3 +188,30 @@ def test_any_column_of_any_study_can_run_across(study, shape):
         table = results.table(columns=column)
         assert table.frame.count().sum() == table.data["value"].count()
         assert not re.search(r"\b(nan|None|NA)\b", f"{table} {table.to_latex()} {table.to_markdown()}")
+
+
+@pytest.fixture(scope="module")
+def named_rows(tmp_path_factory):
+    return shapes.run(
+        tmp_path_factory.mktemp("named_rows"),
+        scenario=shapes.entry(shapes.Normal, shift=[0, 1]),
+        design=[{"case": "hard", "scale": 3, "n": 5}, {"case": "easy", "scale": 1, "n": 20}],
+        estimators=[shapes.mean, shapes.entry(shapes.mean, name="cocky", se_factor=0.5), shapes.flaky],
+        null_when={"shift": 0},
+    )
+
+
+def test_a_design_rows_name_stands_for_its_values(named_rows):
+    table = named_rows.table(measures="bias")
+    assert table.frame.index.tolist() == [("hard", 0), ("hard", 1), ("easy", 0), ("easy", 1)]
+
+
+def test_the_title_gives_a_setting_that_has_no_place(named_rows):
+    table = named_rows.table(rows=["case", "estimator"], measures=["size", "power"])
+    assert table.title == "Type I error and power, for shift = 0 and shift = 1"
+
+
+def test_figures_line_up_in_latex_though_only_some_have_a_failure_rate(named_rows):
+    latex = named_rows.table(rows="estimator", measures="bias", where={"case": "easy"}).to_latex()
+    assert "{@{}lrr@{}}" in latex
+    assert next(line for line in latex.splitlines() if line.startswith("mean")).count(r"\hphantom") == 2

@@ -40,6 +40,8 @@ def sentences(topic: Topic, manifest: Manifest) -> Iterator[str]:
         elif measure == "power":
             leaders = _leaders(rows[~oversized], manifest)
             yield f"Clearly the most powerful{what}, of the tests that always keep their level: {leaders}."
+        elif measure == "size_adjusted_power" and rows["estimator"].nunique() > 1:
+            yield f"Clearly the highest size-adjusted power{what}: {_leaders(rows, manifest)}."
         elif measure in ("mean", "rmse") and (rows["standing"] != "").any():
             end = "highest" if manifest.better.get(metric) == "higher" else "lowest"
             leaders = _leaders(rows, manifest)

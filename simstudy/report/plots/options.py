@@ -9,10 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simstudy.errors import DataError
-from simstudy.report.marks import with_ranks
 from simstudy.report.plots.style import Plot, theme
 from simstudy.report.plots.view import KEYS, View, keyed, with_intervals
-from simstudy.report.selection import check_name, keep, wanted_values
+from simstudy.report.selection import check_name, keep, wanted_values, with_ranks
 from simstudy.summarise.names import Names
 from simstudy.summarise.results import Results
 
@@ -37,12 +36,13 @@ def plot_function(
     choose: Callable[_Options, View], **fixed: str | None
 ) -> Callable[[Callable[[View], Plot]], Callable[_Options, Plot]]:
     """Makes a public plot of a function of a view. It has the options of `choose`, but for the `fixed`."""
-    options = [each for each in inspect.signature(choose).parameters.values() if each.name not in fixed]
+    signature = inspect.signature(choose)
+    options = [each for each in signature.parameters.values() if each.name not in fixed]
 
     def decorate(draw: Callable[[View], Plot]) -> Callable[_Options, Plot]:
         def plot(*args: _Options.args, **given: _Options.kwargs) -> Plot:
-            given.update(fixed)
-            view = choose(*args, **given)
+            chosen: Any = signature.bind(*args, **given).arguments | fixed
+            view = choose(**chosen)  # type: ignore[call-arg]
             with theme(view.ax):
                 return draw(view)
 

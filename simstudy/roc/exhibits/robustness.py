@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simstudy.report.marks import RATIO, marked
+from simstudy.report.selection import RATIO, marked
 from simstudy.report.table_model import Table, TableEntry
 from simstudy.summarise.digits import MISSING, percent
 from simstudy.summarise.names import Names, telling_columns

@@ -7,9 +7,8 @@ from scipy import stats
 
 import simstudy
 from estimators import blockwise
-from simstudy.report.html.design import design
 from simstudy.report.html.findings import cautions, sentences
-from simstudy.report.html.page import Picture, page
+from simstudy.report.html.page import Picture, design, page
 from simstudy.report.terminal import headline
 from simstudy.report.topics import topics
 from tests.report import shapes
@@ -53,6 +52,7 @@ def test_size_comes_before_power_and_an_oversized_test_is_never_the_most_powerfu
     assert list(found) == ["size", "power"]
     assert found["size"] == [f"Exceeds its 5% level: anova ({rates[0, 'anova']:.1%})."]
     assert found["power"][0].endswith("that always keep their level: welch (1 of 1).")
+    assert found["power"][1].startswith("Clearly the highest size-adjusted power: ")
     standings = results.table(measures="power").data.set_index("estimator")["standing"]
     assert standings.to_dict() == {"anova": "oversized", "welch": "best", "half": "worse"}
 
