@@ -28,6 +28,7 @@ _ROOMY = Style(r"\footnotesize\tabcolsep=4pt\begin{tabular}{@{}", r"\end{tabular
 _FULL_WIDTH = r"\begin{tabular*}{\linewidth}{@{\extracolsep{\fill}}"
 _TIGHT = Style(rf"\scriptsize\tabcolsep=2.5pt{_FULL_WIDTH}", r"\end{tabular*}", 86, 53, 1.25, 6)
 _STYLES = (_ROOMY, _TIGHT, _ROOMY._replace(stacked=True), _TIGHT._replace(stacked=True))
+_GAP = r"@{\hspace{2\tabcolsep}}"
 _WIDEST_TEXT = 40
 # How much wider than a digit each kind of character is.
 _EXTRA_WIDTHS = {r"[^a-ln-vx-z0-9 .,()\[\]]": 0.55, r"[fijl.,\[\]]": -0.42, r"[rst ()]": -0.22}
@@ -60,9 +61,12 @@ def _tabulars(table: Table, style: Style) -> Iterator[list[str]]:
             if width < natural[column]:
                 alignment += f"p{{{width / 2:.1f}em}}"
                 height = max(height, math.ceil(1.2 * natural[column] / width))  # wrapped lines are not full
+            elif column < table.label_columns:
+                alignment += "l"
             else:
-                alignment += "l" if column < table.label_columns else "r"
-        head = [style.opening + alignment + "@{}}", r"\toprule"]
+                note = max((_note(row[column]) for row in table.rows), key=len)
+                alignment += rf"r@{{\hphantom{{{note}}}}}{_GAP}" if note else "r"
+        head = [style.opening + alignment.removesuffix(_GAP) + "@{}}", r"\toprule"]
         head += _headings(part, [*panel.values()], style.gap)
         lines = sum(height + starts_group / 2 for starts_group, _ in part.outline())
         step = math.ceil(len(part.rows) / math.ceil(lines / style.lines))
@@ -89,28 +93,29 @@ def _headings(table: Table, widths: list[float], gap: float) -> Iterator[str]:
 
 
 def _body(table: Table, stacked: bool) -> Iterator[str]:
-    # Every figure leaves room for its column's longest note, so that the digits line up.
-    columns = list(zip(*table.rows, strict=True))[table.label_columns :]
-    rooms = [""] * table.label_columns + [max((entry.note for entry in own), key=len) for own in columns]
     for starts_group, row in table.outline():
         if starts_group:
             yield r"\addlinespace"
         for line in zip(*(_lines(entry, stacked) for entry in row), strict=True):
-            yield " & ".join(map(_entry, line, rooms)) + r" \\"
+            yield " & ".join(_entry(entry, i < table.label_columns) for i, entry in enumerate(line)) + r" \\"
 
 
 def _lines(entry: TableEntry, stacked: bool) -> list[TableEntry]:
     return [entry._replace(mcse=""), TableEntry(entry.mcse and f"({entry.mcse})")] if stacked else [entry]
 
 
-def _entry(entry: TableEntry, room: str) -> str:
+def _entry(entry: TableEntry, is_label: bool) -> str:
+    """A figure's mark and note take no room in its column, so that the digits line up."""
     text = re.sub(r"^-(?=\d)", "$-$", latex_text(entry.figure))
     if entry.standing == "best":
         text = rf"\textbf{{{text}}}"
-    if entry.mark:  # it takes no room, so that the digits line up
+    if entry.mark:
         text += rf"\rlap{{\textsuperscript{{{latex_text(entry.mark)}}}}}"
-    note, blank = (each and rf"\enspace{latex_text(f'[{each}]')}" for each in (entry.note, room))
-    return text + (note if blank in ("", note) else rf"\rlap{{{note}}}\hphantom{{{blank}}}")
+    return text + (_note(entry) if is_label or not entry.note else rf"\rlap{{{_note(entry)}}}")
+
+
+def _note(entry: TableEntry) -> str:
+    return entry.note and rf"\enspace{latex_text(f'[{entry.note}]')}"
 
 
 def _column_width(table: Table, column: int, style: Style) -> float:
@@ -132,7 +137,6 @@ def _column_width(table: Table, column: int, style: Style) -> float:
 def _wrapped(text: str, room: float) -> list[str]:
     if _set_width(text) <= room + 0.01:
         return [text]
-    text = re.sub(r" (?=\w$)", "\N{NO-BREAK SPACE}", text)  # a lone letter stays with its word
     return textwrap.wrap(text, max(1, int(room * len(text) / _set_width(text))), break_long_words=False)
 
 

@@ -213,5 +213,4 @@ def test_the_title_gives_a_setting_that_has_no_place(named_rows):
 
 def test_figures_line_up_in_latex_though_only_some_have_a_failure_rate(named_rows):
     latex = named_rows.table(rows="estimator", measures="bias", where={"case": "easy"}).to_latex()
-    assert "{@{}lrr@{}}" in latex
-    assert next(line for line in latex.splitlines() if line.startswith("mean")).count(r"\hphantom") == 2
+    assert latex.count(r"r@{\hphantom{\enspace{[}") == latex.count(r"\rlap{\enspace{[}") == 2

@@ -36,7 +36,7 @@ def test_the_best_is_bold_and_failures_stand_beside_every_figure(tmp_path):
     assert "| **0.250 (0.026)** |\n| flaky | 1.260 (0.029) [25%] |" in (folder / "loss_mean.md").read_text(
         "utf-8"
     )
-    assert r"flaky & 1.260 (0.029)\enspace{[}25\%] \\" in (folder / "loss_mean.tex").read_text()
+    assert r"flaky & 1.260 (0.029)\rlap{\enspace{[}25\%]} \\" in (folder / "loss_mean.tex").read_text()
     found = pd.read_csv(folder / "loss_mean.csv")[["value", "failure_rate", "standing"]]
     assert found.to_numpy().tolist() == [[0.25, 0, "best"], [pytest.approx(1.26), 0.25, "worse"]]
 
