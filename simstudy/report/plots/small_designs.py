@@ -53,13 +53,19 @@ def against_size(
     --------
     >>> simstudy.plots.against_size(results, x="delta", measure="rejection", col="n")
     """
-    chosen: dict[str, Any] = {
-        "estimand": estimand,
-        "estimators": estimators,
-        "where": where,
-        "labels": labels,
-    }
-    view = select(results, metric=metric, measure=measure, row=row, col=col, sharey=sharey, ax=ax, **chosen)
+    view = select(
+        results,
+        metric=metric,
+        measure=measure,
+        estimand=estimand,
+        estimators=estimators,
+        where=where,
+        row=row,
+        col=col,
+        sharey=sharey,
+        labels=labels,
+        ax=ax,
+    )
     factor = default_axis(view.free) if x is None else _named_axis(view, x)
     with theme(ax):
         if factor is None:
