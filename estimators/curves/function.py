@@ -15,20 +15,24 @@ class FunctionCurve(Curve):
     """A single curve given by a function that takes either an array of rates or only one rate."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        super().__init__()
-        self.function = function
+        # One is made for each replication, and nothing is remembered yet for `__setattr__` to forget.
+        vars(self).update(function=function, error=None)
 
     def heights(self, t: np.ndarray) -> np.ndarray:
+        return self._evaluate(t)[None]
+
+    def _evaluate(self, t: np.ndarray) -> np.ndarray:
+        """The function's own values at the 1-D rates t."""
         try:
             heights = np.array(self.function(t.copy()), dtype=float)
+            if heights.shape == t.shape:
+                return heights
         except Exception:
-            # Code written for one number fails on an array in many ways. A real fault recurs below.
-            heights = None
-        if heights is None or heights.shape != t.shape:
-            heights = np.array([self.function(rate) for rate in t.tolist()], dtype=float)
+            pass  # code written for one number fails on an array in many ways; a real fault recurs below
+        heights = np.array([self.function(rate) for rate in t.tolist()], dtype=float)
         if heights.size != t.size:
             raise ValueError(f"a curve must give one height for each t, got shape {heights.shape[1:]}")
-        return heights.reshape(1, len(t))
+        return heights.ravel()
 
 
 def as_curve(function: CurveLike) -> Curve:

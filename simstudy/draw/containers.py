@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import operator
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -40,12 +41,15 @@ def copy_of_arrays(value: Any) -> Any:
 
 
 def copier_for(rows: Any) -> Callable[[Any], Any]:
-    """A quicker `copy_of` where all the rows are arrays of numbers."""
+    """A quicker `copy_of` where all the rows are arrays, or all lists, of numbers."""
     if isinstance(rows, np.ndarray):
-        plain = rows.ndim > 1 and not rows.dtype.hasobject
-    else:
-        plain = set(map(type, rows)) == {np.ndarray} and not any(map(_HAS_OBJECTS, rows))
-    return np.ndarray.copy if plain else copy_of
+        return np.ndarray.copy if rows.ndim > 1 and not rows.dtype.hasobject else copy_of
+    kinds = set(map(type, rows))
+    if kinds == {np.ndarray} and not any(map(_HAS_OBJECTS, rows)):
+        return np.ndarray.copy
+    if kinds == {list} and IMMUTABLE.issuperset(map(type, itertools.chain.from_iterable(rows))):
+        return list.copy
+    return copy_of
 
 
 def take(block: Any, rows: int | slice | np.ndarray) -> Any:

@@ -7,7 +7,7 @@ seeded before each call.
 import contextlib
 import functools
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,21 @@ class GlobalRngs:
         self._held = {id(code): list(dict.fromkeys(DependencyHasher(code).generators)) for code in holders}
         self.include_numpy = True
         """Seeding NumPy's costs more than a fast estimator, so a run leaves it out while it goes unused."""
+        self.numpy_users: set[Hashable] = set()
+        """Those who were seen to use NumPy's."""
+        self._caller: Hashable = None
+
+    def watch_numpy(self, caller: Hashable) -> None:
+        """From here on, seed NumPy's only if this caller is known to use it. With None, always seed it.
+
+        If the caller before used it unseeded, it joins `numpy_users`, and its work must be done again.
+        Python's generator cannot be watched in this way, since a Dask worker draws from it as well.
+        """
+        if not self.include_numpy and NUMPYS_GENERATOR.random_sample() != FIRST_AFTER_WATCH_SEED:
+            self.numpy_users.add(self._caller)
+        self._caller, self.include_numpy = caller, caller is None or caller in self.numpy_users
+        if not self.include_numpy:
+            NUMPYS_GENERATOR.seed(WATCH_SEED)
 
     def of(self, code: Any) -> dict[str, Any]:
         """The generators to seed before a scenario, or an estimator's or metric's function, is called."""
@@ -80,16 +95,6 @@ def seed(generators: Mapping[str, Any], identity: str, replication: int) -> None
 def _seed_sequence(identity: str, name: str) -> tuple[int, int]:
     start, step = divmod(entropy(f"{identity} generator {name}"), 2**64)
     return start, step | 1
-
-
-def watch_numpy() -> None:
-    """Python's generator cannot be watched in this way, since a Dask worker draws from it as well."""
-    NUMPYS_GENERATOR.seed(WATCH_SEED)
-
-
-def numpy_was_used() -> bool:
-    """Since `watch_numpy`."""
-    return bool(NUMPYS_GENERATOR.random_sample() != FIRST_AFTER_WATCH_SEED)
 
 
 def _state(generator: Any) -> Any:

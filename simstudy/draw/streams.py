@@ -1,5 +1,6 @@
 """Random streams. Each depends on the seed, the cell's content and a replication's number alone."""
 
+import ctypes
 import hashlib
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +9,11 @@ import numpy as np
 from numpy.random import SFC64, Generator, Philox, SeedSequence
 from numpy.random.bit_generator import ISpawnableSeedSequence
 
+from simstudy.errors import RunError
+
 SFC64_WORDS = 4
+# After its words, SFC64's state has the half of a word that a 32-bit draw may have left, with a flag.
+NO_SPARE_BITS = bytes(8)
 
 
 def entropy(identity: str) -> int:
@@ -27,29 +32,35 @@ def row_streams(identity: str, replications: range, *, separate: bool = False) -
     replication r is the output of Philox at counter r, which needs no earlier one.
     """
     philox = Philox(key=entropy(identity), counter=replications.start)
-    rng = _generator()
-    bits = rng.bit_generator
-    state: Any = bits.state
-    inner = state["state"]
-    for words in philox.random_raw((len(replications), SFC64_WORDS)):
-        if separate:
-            rng = _generator()
-            bits = rng.bit_generator
-        inner["state"] = words
-        bits.state = state
-        yield rng
+    states = philox.random_raw(len(replications) * SFC64_WORDS).view(f"V{8 * SFC64_WORDS}").tolist()
+    return map(stream_at if separate else MovableStream().move_to, states)
 
 
-class NamedStreams:
-    """One generator that is moved to the stream of any name."""
+def named_state(name: str) -> bytes:
+    """Where the stream of any name starts."""
+    return hashlib.sha256(name.encode()).digest()
+
+
+def stream_at(words: bytes) -> Generator:
+    seeds: Any = _SeedsFromStream()
+    seeds.bits = SFC64(seeds)
+    seeds.bits.state = seeds.bits.state | {"state": {"state": np.frombuffer(words, np.uint64)}}
+    return Generator(seeds.bits)
+
+
+class MovableStream:
+    """A generator whose state is written straight to its memory, in a tenth of the time that NumPy takes."""
 
     def __init__(self) -> None:
-        self._rng = _generator()
-        self._state: Any = self._rng.bit_generator.state
+        words = named_state("")
+        self._rng, state = stream_at(words), words + NO_SPARE_BITS
+        address = self._rng.bit_generator.ctypes.state_address
+        self._memory = memoryview((ctypes.c_char * len(state)).from_address(address)).cast("B")
+        if self._memory != state:
+            raise RunError(f"simstudy cannot set the generators of NumPy {np.__version__}. Upgrade simstudy.")
 
-    def start(self, name: str) -> Generator:
-        self._state["state"]["state"] = np.frombuffer(hashlib.sha256(name.encode()).digest(), "<u8")
-        self._rng.bit_generator.state = self._state
+    def move_to(self, words: bytes) -> Generator:
+        self._memory[:] = words + NO_SPARE_BITS
         return self._rng
 
 
@@ -63,9 +74,3 @@ class _SeedsFromStream(ISpawnableSeedSequence):
 
     def spawn(self, n_children: int) -> Any:
         return SeedSequence(self.bits.random_raw(SFC64_WORDS).tolist()).spawn(n_children)
-
-
-def _generator() -> Generator:
-    seeds: Any = _SeedsFromStream()
-    seeds.bits = SFC64(seeds)
-    return Generator(seeds.bits)

@@ -19,16 +19,30 @@ class FieldWriter:
 
     def __init__(self, fits: Fits, quantity: Quantity, field: str) -> None:
         self._fits, self._quantity, self._field = fits, quantity, field
-        self.values = fits.column(field)[:, quantity.span if quantity.kind == "vector" else quantity.start]
-        self.given = np.zeros(len(self.values), bool)
+        self._values = fits.column(field)[:, quantity.span if quantity.kind == "vector" else quantity.start]
+        self._given = np.zeros(len(self._values), bool)
+        self._shape = self._values.shape[1:]
+        # A memoryview takes one value in half the time that an array does.
+        self._each_value: Any = self._values if self._shape else self._values.data
+        self._each_given: Any = self._given.data
 
     def write(self, rows: Rows, values: Any) -> None:
-        self.values[rows] = values
-        self.given[rows] = True
+        self._values[rows] = values
+        self._given[rows] = True
+
+    def write_if_plain(self, row: int, value: Any) -> bool:
+        """Whether the value is a number, or a vector of floats, that needs no further look."""
+        if self._shape:
+            is_plain = type(value) is np.ndarray and value.shape == self._shape and value.dtype.char == "d"
+        else:
+            is_plain = type(value) in NUMBERS
+        if is_plain:
+            self._each_value[row], self._each_given[row] = value, True
+        return is_plain
 
     def fail_nans(self) -> None:
         count = len(self._fits.replications)
-        missing = np.isnan(self.values[:count]).reshape(count, -1) & self.given[:count, None]
+        missing = np.isnan(self._values[:count]).reshape(count, -1) & self._given[:count, None]
         if missing.any():
             rows, positions = np.nonzero(missing)
             self._fits.note(

@@ -10,7 +10,7 @@ from simstudy.config.study import FIELDS
 from simstudy.draw.capture import FAILURES, Capture, Unusable
 from simstudy.errors import one_line, suggest
 from simstudy.estimate.batch import BARE, CONVERTED, CURVE, DICT, OTHER, Fits, Rows
-from simstudy.estimate.fields import NUMBERS, FieldWriter, as_numbers, has_labels, is_stored_as_given
+from simstudy.estimate.fields import FieldWriter, as_numbers, has_labels, is_stored_as_given
 from simstudy.plan.cells import Cell
 from simstudy.plan.methods import Method
 from simstudy.plan.quantities import Quantity, curve_module, on_grid
@@ -39,7 +39,6 @@ class ResultReader:
         self._cell = cell
         self._capture = capture
         self._is_whole = quantity is fits.quantity
-        self._shape = (len(quantity.labels),) if quantity.kind == "vector" else ()
         self._writers: dict[str, FieldWriter] = {}
         self._members: dict[str, ResultReader] = {}
         self._steps: dict[tuple[Any, ...], _Steps] = {}
@@ -47,9 +46,8 @@ class ResultReader:
 
     def read(self, rows: Rows, result: Any) -> None:
         """Raises if the result as a whole has the wrong form. A member's fault fails that member alone."""
-        if self._bare is not None and type(result) in NUMBERS and type(rows) is int:
-            self._bare.values[rows], self._bare.given[rows] = result, True  # the commonest result, at once
-            return
+        if (bare := self._bare) and type(rows) is int and bare.write_if_plain(rows, result):
+            return  # the commonest result, at once
         try:
             if type(result) is not dict and hasattr(result, "keys"):
                 result = self._as_dict(rows, result)
@@ -136,20 +134,11 @@ class ResultReader:
     def _read_bare(self, rows: Rows, result: Any) -> None:
         self._note_form(BARE)
         self._read_field("estimate", rows, result)
-        if type(result) in NUMBERS:
-            self._bare = self._writers["estimate"]
+        self._bare = self._writers.get("estimate")
 
     def _read_field(self, field: str, rows: Rows, value: Any) -> None:
-        # Numbers that need no further look are written at once.
-        if type(rows) is int and field in self._writers:
-            kind = type(value)
-            if kind is np.ndarray:
-                is_ready = value.shape == self._shape and value.dtype.char == "d"
-            else:
-                is_ready = kind in NUMBERS and not self._shape
-            if is_ready:
-                self._writers[field].write(rows, value)
-                return
+        if type(rows) is int and field in self._writers and self._writers[field].write_if_plain(rows, value):
+            return
         if value is None:
             return
         if callable(value):

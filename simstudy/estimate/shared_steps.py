@@ -14,7 +14,7 @@ import numpy as np
 
 from simstudy.draw.capture import Capture
 from simstudy.draw.containers import IMMUTABLE, copy_of, take
-from simstudy.draw.streams import NamedStreams
+from simstudy.draw.streams import MovableStream, named_state, stream_at
 
 Result = TypeVar("Result")
 # A larger array is known by its digest, and not by its bytes.
@@ -123,11 +123,10 @@ def _call(
         by_name = signature.defaults | dict(zip(signature.positional, arguments, strict=False)) | named
         ordered = [by_name.pop(name, None) for name in signature.positional]
         inputs = (*ordered, *arguments[len(ordered) :], *sorted(by_name.items()))
-    key = (function, scope.capture.block or scope.capture.position[0], _content(inputs))
+    key = (function, scope.capture.block or scope.capture.position[0], *map(_content, inputs))
     if (result := scope.results.get(key)) is None:
-        result = scope.results[key] = _compute(
-            function, blockwise, copy_of(arguments), copy_of(named), inputs, scope
-        )
+        copies = tuple(map(copy_of, arguments)), copy_of(named) if named else named
+        result = scope.results[key] = _compute(function, blockwise, *copies, inputs, scope)
     else:
         scope.capture.warnings += result.warnings
         scope.borrowed_seconds += result.seconds
@@ -153,9 +152,13 @@ def _compute(
             if not takes_rng:
                 value = function(*arguments, **named)
             elif blockwise or capture.block:
-                value = _with_rng(function, arguments, named, [NamedStreams().start(name) for name in names])
+                value = _with_rng(
+                    function, arguments, named, [stream_at(named_state(name)) for name in names]
+                )
             else:
-                value = _with_rng(function, arguments, named, _streams(function).start(names[0]))
+                value = _with_rng(
+                    function, arguments, named, _stream(function).move_to(named_state(names[0]))
+                )
         value = copy_of(value)  # the step may keep it, as with a model that it fits again
     except Exception as raised:
         capture.reason(raised)
@@ -179,8 +182,8 @@ def _is_rng(value: Any) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _streams(function: Callable[..., Any]) -> NamedStreams:
-    return NamedStreams()
+def _stream(function: Callable[..., Any]) -> MovableStream:
+    return MovableStream()
 
 
 def _stream_names(function: Callable[..., Any], inputs: tuple[Any, ...], scope: StepScope) -> list[str]:
@@ -198,7 +201,7 @@ def _stream_names(function: Callable[..., Any], inputs: tuple[Any, ...], scope: 
     return names
 
 
-def _content(value: Any, *, portable: bool = False) -> Hashable:
+def _content(value: Any, portable: bool = False) -> Hashable:
     """Equal for equal values. A `portable` one prints alike in every process, and ignores the last bits."""
     kind = type(value)
     if kind is np.ndarray and not value.dtype.hasobject:
@@ -211,11 +214,11 @@ def _content(value: Any, *, portable: bool = False) -> Hashable:
     if kind in IMMUTABLE:
         return f"{value:.6g}" if portable and isinstance(value, float) else repr(value)
     if kind is tuple or kind is list:
-        return kind.__name__, *[_content(item, portable=portable) for item in value]
+        return kind.__name__, *[_content(item, portable) for item in value]
     if kind is dict:
-        return "dict", _content(list(value.items()), portable=portable)
+        return "dict", _content(list(value.items()), portable)
     if kind is np.ndarray:
-        return _content(value.tolist(), portable=portable)
+        return _content(value.tolist(), portable)
     if hasattr(kind, "to_numpy"):
         columns = (
             [value[name] for name in value.columns]
@@ -223,9 +226,7 @@ def _content(value: Any, *, portable: bool = False) -> Hashable:
             else []
         )
         labels = [np.asarray(getattr(value, axis, 0)) for axis in ("index", "columns", "name")]
-        return str(getattr(value, "dtype", "")), _content(
-            [labels, columns or value.to_numpy()], portable=portable
-        )
+        return str(getattr(value, "dtype", "")), _content([labels, columns or value.to_numpy()], portable)
     if portable:
         name = getattr(value, "__qualname__", kind.__qualname__)
         held = _data_in(value)

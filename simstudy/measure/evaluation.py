@@ -35,6 +35,7 @@ class Evaluator:
     def fit(self, datasets: Datasets, deadline: float = math.inf) -> tuple[Fits, list[Batch]]:
         """New fits, of as many rows as the deadline allows, and a batch for each metric."""
         fits = Fits(datasets.replications, datasets.quantity)
+        self.record_draws(fits, datasets)
         measurers = [
             Measurer(metric, self.cell, fits, lambda: datasets, self.capture) for metric in self.metrics
         ]
@@ -51,7 +52,6 @@ class Evaluator:
                 for measurer in measurers:
                     measurer.measure_curves(rows, result)
 
-        self.record_draws(fits, datasets)
         may_be_curves = any(part.kind in ("curve", "unknown") for part in fits.quantity.parts)
         with sharing(StepScope(self.cell.key, datasets.shared, self.capture)) as scope:
             Caller(self.estimator, datasets, fits, self.capture).run(

@@ -39,6 +39,13 @@ class Measurer:
         self._drawn = [name for name in metric.inputs if name == "data" or name in metric.hidden_inputs]
         self.batch = Batch(fits.replications, [part.name for part in self._parts])
         self._values = self.batch.column("value")
+        self._has_inputs = bool(metric.inputs or self._generators)
+        # A truth that is fixed and cannot be altered is looked up once.
+        self._constant_truths = {
+            position: self._truth(0, part)
+            for position, part in enumerate(self._parts)
+            if not fits.truth_varies and part.kind not in ("vector", "dict")
+        }
 
     @property
     def needs_datasets(self) -> bool:
@@ -146,12 +153,9 @@ class Measurer:
         self, position: int, rows: Sequence[int], estimates: Iterable[Any], results: Iterable[Any]
     ) -> None:
         metric, capture, call, part = self.metric, self._capture, self._call, self._parts[position]
-        values, first = self._values[:, position], self._fits.replications.start
-        has_inputs = bool(metric.inputs or self._generators)
-        # A truth that is fixed and cannot be altered is looked up once.
-        is_constant = not self._fits.truth_varies and part.kind not in ("vector", "dict")
-        truth = self._truth(0, part) if is_constant else None
-        looks_up_truth = metric.takes_truth and not is_constant
+        values, first = self._values, self._fits.replications.start
+        truth = self._constant_truths.get(position)
+        looks_up_truth = position not in self._constant_truths and metric.takes_truth
         for row, estimate, result in zip(rows, estimates, results, strict=False):
             capture.position[0] = first + row
             try:
@@ -159,14 +163,14 @@ class Measurer:
                     truth = self._truth(slice(row, row + 1) if metric.blockwise else row, part)
                 if metric.blockwise:
                     value = self._value_in_block_of_one(row, estimate, truth, result)
-                elif has_inputs:
+                elif self._has_inputs:
                     value = call(estimate, truth, **self._named(row, result))
                 else:
                     value = call(estimate, truth)
                 if not isinstance(value, float):
                     value = checked_values(value, ()).item()
                 # An infinity marks the value as measured but undefined, until `finish`.
-                values[row] = value if value == value else math.inf
+                values[row, position] = value if value == value else math.inf
             except FAILURES as error:
                 self.batch.column("error")[row, position] = capture.reason(error, first + row)
             if capture.warnings:

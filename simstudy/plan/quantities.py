@@ -32,7 +32,7 @@ class Quantity:
     entries: tuple["Quantity", ...] = ()
     """Of a dict."""
 
-    @property
+    @functools.cached_property
     def parts(self) -> tuple["Quantity", ...]:
         """What a metric is applied to: a dict's entries, or else the whole."""
         return self.entries or (self,)

@@ -34,10 +34,12 @@ class UsersCurve(FunctionCurve):
     """A user's function with a curve's methods added. Its own attributes and domain still work."""
 
     def __call__(self, t: Any) -> Any:
-        if self.is_block:
+        if self.error is not None:
             return super().__call__(t)
         rates = np.asarray(t, float)
-        heights = self.heights(rates.ravel()).reshape(rates.shape)
+        if rates.ndim == 1:
+            return self._evaluate(rates)
+        heights = self._evaluate(rates.ravel()).reshape(rates.shape)
         return heights if rates.ndim else float(heights)
 
     def __getattr__(self, name: str) -> Any:
@@ -105,14 +107,12 @@ def vertex_keys(result: Mapping[str, Any]) -> list[str]:
 
 
 def single_curve(result: Any) -> Curve:
-    if type(result) is dict:
-        curve: Curve = _polyline(result)
-    elif isinstance(result, Curve):
-        curve = result
-    else:
-        curve = UsersCurve(result)
-        if not np.isfinite(curve.heights(GRID)).all():
+    if type(result) is not dict and not isinstance(result, Curve):
+        function = UsersCurve(result)
+        if np.count_nonzero(np.isfinite(function(GRID))) < len(GRID):
             raise ValueError(NOT_FINITE)
+        return function
+    curve = result if isinstance(result, Curve) else _polyline(result)
     if curve.is_block:
         raise ValueError("returned a block of curves for one data set")
     return curve

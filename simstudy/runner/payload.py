@@ -1,6 +1,7 @@
 """A plan packed with the user's code, for workers that have no copy of it."""
 
 import functools
+import gc
 import importlib.util
 import pickle
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import pyarrow as pa
 import threadpoolctl
 
 from simstudy.errors import ConfigError, describe
@@ -86,6 +88,8 @@ def _unpack(payload: Payload) -> TaskRunner:
     apply_settings(settings, plan)
     # A BLAS routine's last bits depend on its number of threads.
     threadpoolctl.threadpool_limits(1)
+    pa.array([])  # Arrow loads pandas on its first use, which need not wait for the first task
+    gc.freeze()  # or the garbage collector would go through every library's objects again and again
     return TaskRunner(plan)
 
 

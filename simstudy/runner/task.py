@@ -12,7 +12,7 @@ import pyarrow as pa
 from simstudy.draw.capture import Capture, capturing
 from simstudy.draw.containers import bytes_in, take
 from simstudy.draw.datasets import Datasets, draw, draw_blocks
-from simstudy.draw.global_rngs import GlobalRngs, numpy_was_used, watch_numpy
+from simstudy.draw.global_rngs import GlobalRngs
 from simstudy.estimate.batch import DATA_CHECK, Batch, Fits
 from simstudy.measure.evaluation import Evaluator
 from simstudy.measure.stored import NotStored
@@ -74,7 +74,6 @@ class TaskRunner:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.rngs = plan, GlobalRngs(plan)
-        self._uses_numpy = False
         self._datasets: Datasets | None = None
         self._paces: dict[int, _Pace] = {}
         self._first_bytes: dict[int, int] = {}
@@ -105,13 +104,12 @@ class TaskRunner:
     ) -> tuple[list[Evaluation], list[WorkItem]]:
         """Evaluate the item's first chunk. Returns the results, and what is left of the item."""
         pace = self._paces.setdefault(item.cell, _Pace())
-        is_fast = pace.seconds_a_row < FAST_ROW_SECONDS
-        self.rngs.include_numpy = self._uses_numpy or not is_fast
-        began = perf_counter()
-        watch_numpy()
+        began, numpy_users = perf_counter(), len(self.rngs.numpy_users)
+        self._watch_numpy(item.cell, SCENARIO)
         evaluations, rest = self._evaluate_chunk(item, task, capture, deadline)
-        if not self.rngs.include_numpy and numpy_was_used():
-            self._uses_numpy, self._datasets = True, None
+        self.rngs.watch_numpy(None)
+        if len(self.rngs.numpy_users) > numpy_users:
+            self._datasets = None
             return self.step(item, task, capture, deadline)
         pace.rows = len(evaluations[0].fits.replications)
         pace.seconds_a_row = (perf_counter() - began) / pace.rows
@@ -122,6 +120,11 @@ class TaskRunner:
                 self._datasets.shared.clear()
         divisible = pace.draw_seconds < CHUNK_SECONDS
         return evaluations, [each._replace(divisible=divisible) for each in rest if each.rows]
+
+    def _watch_numpy(self, cell: int, caller: int) -> None:
+        """`caller` is an estimator with its metrics, or SCENARIO for all else. Slow rows never run twice."""
+        is_fast = self._paces[cell].seconds_a_row < FAST_ROW_SECONDS
+        self.rngs.watch_numpy(caller if is_fast else None)
 
     def chunk(self, item: WorkItem, capture: Capture) -> range:
         """The replications that are drawn together for the item's first."""
@@ -216,7 +219,9 @@ class TaskRunner:
                 capture.warnings.clear()
         drawn = datasets().only(rows)
         began = perf_counter()
+        self._watch_numpy(cell, need.estimator)
         fits, metrics = evaluator.fit(drawn, deadline)
+        self._watch_numpy(cell, SCENARIO)
         seconds = (perf_counter() - began + fits.borrowed_seconds) / len(fits.replications)
         return Evaluation(evaluator, fits, metrics, None, seconds, lost.values())
 

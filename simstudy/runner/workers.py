@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
@@ -62,6 +63,8 @@ class ThisProcess:
         self._runner = TaskRunner(plan)
         self._limits = contextlib.ExitStack()
         self._limits.enter_context(one_thread(plan))
+        gc.freeze()  # as in a worker
+        self._limits.callback(gc.unfreeze)
 
     def count(self) -> int:
         return 1
