@@ -14,6 +14,8 @@ CurveLike = Callable[[Any], Any] | Mapping[str, Any]
 class FunctionCurve(Curve):
     """A single curve given by a function that takes either an array of rates or only one rate."""
 
+    function: Callable[[Any], Any]
+
     def __init__(self, function: Callable[[Any], Any]) -> None:
         # One is made for each replication, and nothing is remembered yet for `__setattr__` to forget.
         vars(self).update(function=function, error=None)

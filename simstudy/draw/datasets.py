@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy.draw.capture import FAILURES, Capture, Unusable
 from simstudy.draw.containers import checks, copier_for, copy_of, has_rows, join, stack, take
-from simstudy.draw.global_rngs import seed
+from simstudy.draw.global_rngs import row_seeding, seed
 from simstudy.draw.streams import block_stream, row_streams
 from simstudy.errors import ConfigError
 from simstudy.plan.cells import Cell
@@ -166,13 +166,12 @@ def varying_estimands(cell: Cell | str) -> ConfigError:
 
 def _draw_rows(datasets: Datasets, capture: Capture) -> list[Any]:
     cell, drawn, warnings = datasets.cell, datasets.data, capture.warnings
-    function, sizes, generators = cell.scenario.draw, cell.sizes, capture.rngs.of(cell.scenario)
+    function, sizes, identity = cell.scenario.draw, cell.sizes, f"{cell.key} data"
     position, undrawable = capture.position, capture.undrawable
-    streams = row_streams(f"{cell.key} data", datasets.replications)
-    for replication, rng in zip(datasets.replications, streams, strict=True):
+    streams = row_streams(identity, datasets.replications)
+    seeding = row_seeding(capture.rngs.of(cell.scenario), identity, datasets.replications)
+    for replication, rng, _ in zip(datasets.replications, streams, seeding, strict=True):
         position[0] = replication
-        if generators:
-            seed(generators, f"{cell.key} data", replication)
         try:
             if replication in undrawable:
                 raise Unusable(undrawable[replication])

@@ -52,6 +52,8 @@ class GlobalRngs:
 
     def of_step(self, function: Any) -> dict[str, Any]:
         """Like `of`, for a shared step, which is known only once it is called."""
+        if not (self._held or self.include_numpy):
+            return {}
         if self._held and id(function) not in self._held:
             self._held[id(function)] = list(dict.fromkeys(DependencyHasher(function).generators))
         return self.of(function)
@@ -79,16 +81,27 @@ def _restored(generators: Iterable[Any]) -> Iterator[None]:
 
 
 def seed(generators: Mapping[str, Any], identity: str, replication: int) -> None:
+    next(row_seeding(generators, identity, range(replication, replication + 1)))
+
+
+def row_seeding(generators: Mapping[str, Any], identity: str, replications: range) -> Iterator[object]:
+    """Each step of this iterator seeds the generators for the next replication."""
+    seeders: list[Iterator[None]] = []
     for name, generator in generators.items():
         start, step = _seed_sequence(identity, name)
-        number = start + replication * step
+        numbers = range(start + replications.start * step, start + replications.stop * step, step)
         if isinstance(generator, np.random.RandomState):
             # A longer seed takes five times as long. As the step is odd, no two replications share this one.
-            generator.seed(number % 2**32)
+            seeders.append(map(generator.seed, [number % 2**32 for number in numbers]))
         elif isinstance(generator, random.Random):
-            generator.seed(number)
+            seeders.append(map(generator.seed, numbers))
         else:
-            generator.bit_generator.state = type(generator.bit_generator)(number).state
+            seeders.append(map(functools.partial(_seed_bits, generator.bit_generator), numbers))
+    return zip(*seeders, strict=True) if seeders else iter(replications)
+
+
+def _seed_bits(bits: Any, number: int) -> None:
+    bits.state = type(bits)(number).state
 
 
 @functools.lru_cache(maxsize=256)

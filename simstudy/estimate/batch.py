@@ -89,6 +89,7 @@ class Fits(Batch):
         self.forms: set[str] = set()
         self.borrowed_seconds = 0.0
         """The time of the shared steps that other estimators had computed already."""
+        self._extra_columns: dict[tuple[str, str, type], str] = {}
 
     @property
     def truth_varies(self) -> bool:
@@ -99,9 +100,11 @@ class Fits(Batch):
         if kind := _extra_type(value.__class__):
             if kind == "text" or (kind == "int" and abs(int(value)) >= 2**63):
                 kind, value = "text", str(value).encode(errors="replace").decode()
-            self.column(f"{EXTRA}{kind}.{name}")[rows, 0] = EXTRA_TYPES[kind](value)
-            if isinstance(value, np.generic):
-                self.forms.add(f"{NUMPY} {name}")
+            if (key := (name, kind, type(value))) not in self._extra_columns:
+                self._extra_columns[key] = f"{EXTRA}{kind}.{name}"
+                if isinstance(value, np.generic):
+                    self.forms.add(f"{NUMPY} {name}")
+            self.column(self._extra_columns[key])[rows, 0] = EXTRA_TYPES[kind](value)
         elif isinstance(value, np.ndarray) and not value.ndim:
             self.add_extra(rows, name, value[()])
         elif isinstance(rows, slice) and (isinstance(value, list) or getattr(value, "ndim", 0) == 1):

@@ -8,7 +8,7 @@ from typing import Any
 
 from simstudy.draw.capture import FAILURES, Capture
 from simstudy.draw.datasets import Datasets
-from simstudy.draw.global_rngs import seed
+from simstudy.draw.global_rngs import row_seeding, seed
 from simstudy.draw.streams import row_streams
 from simstudy.estimate.batch import Fits, Rows
 from simstudy.estimate.fields import fail_impossible_values
@@ -53,9 +53,9 @@ class Caller:
         function, read, warnings = self._estimator.function, self._reader.read, capture.warnings
         excluded = {each - replications.start: reason for each, reason in self._excluded.items()}
         position, first = capture.position, replications.start
-        needs_keywords = self._estimator.inputs or self._generators
-        keywords = self._each_rows_keywords() if needs_keywords else itertools.repeat({})
-        for row, arguments, named in zip(itertools.count(), self._datasets.each_rows_arguments(), keywords):
+        inputs = self._datasets.each_rows_arguments(), self._each_rows_keywords()
+        seeding = row_seeding(self._generators, self._identity, replications)
+        for row, arguments, named, _ in zip(itertools.count(), *inputs, seeding):
             position[0] = first + row
             succeeded = False
             if row in excluded:
@@ -78,17 +78,13 @@ class Caller:
                 return
 
     def _each_rows_keywords(self) -> Iterator[dict[str, Any]]:
-        replications = self._fits.replications
-        takes_rng = "rng" in self._estimator.inputs
-        streams = row_streams(self._identity, replications) if takes_rng else itertools.repeat(None)
-        only_rng = self._estimator.inputs == ("rng",)
-        for row, (replication, rng) in enumerate(zip(replications, streams, strict=False)):
-            if self._generators:
-                seed(self._generators, self._identity, replication)
-            if only_rng or not self._estimator.inputs:
-                yield {"rng": rng} if only_rng else {}
-            else:
-                yield self._keywords(row, rng)
+        inputs, replications = self._estimator.inputs, self._fits.replications
+        if not inputs:
+            return itertools.repeat({})
+        streams = row_streams(self._identity, replications) if "rng" in inputs else itertools.repeat(None)
+        if inputs == ("rng",):
+            return ({"rng": rng} for rng in streams)
+        return map(self._keywords, range(len(replications)), streams)
 
     def _keywords(self, rows: Rows, rng: Any) -> dict[str, Any]:
         """An input that this data set lacks is left out, so that the call itself fails."""

@@ -21,7 +21,8 @@ Result = TypeVar("Result")
 SMALL_ARRAY_BYTES = 1024
 
 
-class SharedResult(NamedTuple):
+@dataclass(slots=True)
+class SharedResult:
     value: Any
     error: Exception | None
     warnings: list[Any]
@@ -152,13 +153,11 @@ def _compute(
             if not takes_rng:
                 value = function(*arguments, **named)
             elif blockwise or capture.block:
-                value = _with_rng(
-                    function, arguments, named, [stream_at(named_state(name)) for name in names]
-                )
+                streams = [stream_at(named_state(name)) for name in names]
+                value = _with_rng(function, arguments, named, streams)
             else:
-                value = _with_rng(
-                    function, arguments, named, _stream(function).move_to(named_state(names[0]))
-                )
+                stream = _stream(function).move_to(named_state(names[0]))
+                value = _with_rng(function, arguments, named, stream)
         value = copy_of(value)  # the step may keep it, as with a model that it fits again
     except Exception as raised:
         capture.reason(raised)

@@ -104,11 +104,12 @@ class Evaluator:
     def _describe_curves(self, fits: Fits, datasets: Datasets, rows: Rows) -> None:
         """Keep what the curves' module makes of them: traces for plots, and the measures of a band."""
         block = slice(rows, rows + 1) if isinstance(rows, int) else rows
-        for part in fits.quantity.parts:
+        describe, replications = curve_module(self.cell.curves).describe, fits.replications[block]
+        for position, part in enumerate(fits.quantity.parts):
             if (curve := fits.curves.get(part.start)) is None:
                 continue
-            truth = datasets.truth(rows, part)
-            bands, traces = curve_module(self.cell.curves).describe(curve, truth, fits.replications[block])
+            truth = self.cell.truth[position] if datasets.truths is None else datasets.truth(rows, part)
+            bands, traces = describe(curve, truth, replications)
             for name, values in bands.items():
                 fits.column(name)[block, part.start] = values
             for name, values in traces.items() if part.name is None else ():

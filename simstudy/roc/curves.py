@@ -109,7 +109,7 @@ def vertex_keys(result: Mapping[str, Any]) -> list[str]:
 def single_curve(result: Any) -> Curve:
     if type(result) is not dict and not isinstance(result, Curve):
         function = UsersCurve(result)
-        if np.count_nonzero(np.isfinite(function(GRID))) < len(GRID):
+        if np.count_nonzero(np.isfinite(function.heights(GRID))) < len(GRID):
             raise ValueError(NOT_FINITE)
         return function
     curve = result if isinstance(result, Curve) else _polyline(result)
