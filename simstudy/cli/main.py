@@ -30,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Work is shared out by process, and starting BLAS threads is a third of NumPy's import time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Python's last search for garbage among the libraries' objects would take over half a second.
+    # Searches for garbage among all the libraries' objects would take a second, most of it at the exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a name's letters

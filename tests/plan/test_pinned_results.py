@@ -43,6 +43,15 @@ def gap(estimate, truth):
     return abs(estimate - truth)
 
 
+@simstudy.shared
+def jitter(x, scale, rng):
+    return scale * rng.random() + np.random.random()  # noqa: NPY002
+
+
+def jittered(x):
+    return jitter(x, 0.5)
+
+
 ESTIMATORS = {
     "first": lambda x: x[0],
     "own_stream": lambda x, rng: rng.random(),
@@ -66,6 +75,7 @@ def studies():
         f"engine {ENGINE_VERSION}: {each.__name__}": engine | {"scenario": each}
         for each in (Plain, Blockwise)
     }
+    found[f"engine {ENGINE_VERSION}: a shared step"] = {"scenario": Plain, "estimators": [jittered]}
     methods = {}
     for name in catalog.names("estimator"):
         methods[f"estimator {name}"] = {"scenario": SCENARIOS.get(name, "binormal"), "estimators": [name]}
