@@ -73,7 +73,7 @@ def legend(shown: list[TableEntry], figures: pd.DataFrame, manifest: Manifest, *
         "Each value is a ratio to the cell's best.": ratio,
         "Monte Carlo SEs are in parentheses.": any(entry.mcse for entry in shown),
         "The best is in bold.": "best" in standings,
-        f"{MARKS['tied']}Cannot be told from the best.": "tied" in standings,
+        f"{MARKS['tied']}Within Monte Carlo error of the best.": "tied" in standings,
         f"{MARKS['oversized']}The test exceeds its level{scope}.": "oversized" in standings,
         "Failure rates are in square brackets.": any(entry.note for entry in shown),
     }

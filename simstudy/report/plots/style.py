@@ -27,7 +27,9 @@ PAGE_WIDTH = 6.5
 CHARACTER = 0.068
 
 # Okabe and Ito's colour-blind-safe palette, with grey for their yellow, which vanishes on white.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#000000", "#cc79a7", "#56b4e9", "#7f7f7f")
+_OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#000000", "#cc79a7", "#56b4e9", "#7f7f7f")
+# Most of Paul Tol's muted palette follows, so that any few of many estimators differ in colour too.
+COLOURS = (*_OKABE_ITO, "#882255", "#999933", "#332288", "#44aa99", "#aa4499", "#cc6677", "#117733")
 MARKERS = "os^vXDP*<>p"
 _MARKER_SIZES = {"*": 7, "X": 5.5, "P": 5.5, "s": 4.2, "D": 4}
 DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2), (1, 3))
@@ -144,7 +146,7 @@ def looks(names: Iterable[str]) -> dict[str, Look]:
         name: Look(
             colour=COLOURS[i % len(COLOURS)],
             marker=MARKERS[i % len(MARKERS)],
-            dashes=DASHES[(i + 3 * (i // len(COLOURS))) % len(DASHES)],
+            dashes=DASHES[(i + 3 * (i // len(DASHES))) % len(DASHES)],
         )
         for i, name in enumerate(names)
     }
