@@ -4,7 +4,10 @@ import functools
 from importlib import resources
 from typing import Any
 
-from omegaconf import OmegaConf
+import yaml
+
+from simstudy.config.yaml_text import Loader
+from simstudy.literals import decided
 
 PACKAGE = "simstudy.conf"
 
@@ -27,5 +30,4 @@ def text(group: str, name: str) -> str:
 
 
 def settings(group: str, name: str) -> dict[str, Any]:
-    loaded: Any = OmegaConf.to_container(OmegaConf.create(text(group, name)))
-    return dict(loaded)
+    return dict(decided(yaml.load(text(group, name), Loader)))

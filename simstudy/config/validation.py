@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from simstudy.config import catalog, limits
 from simstudy.config.design import crossed
 from simstudy.config.draft import Draft
+from simstudy.config.limits import is_number, whole
 from simstudy.config.study import Backend, Entry, Size, Study
 from simstudy.config.yaml_text import as_boolean
 from simstudy.errors import ConfigError, suggest
@@ -78,19 +78,6 @@ def validated(draft: Draft, code_folders: tuple[Path, ...]) -> Study:
         curves=_text("curves", settings["curves"]),
         code_folders=code_folders,
     )
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def whole(key: str, value: Any, least: int, most: int) -> int:
-    if not (is_number(value) and least <= value < math.inf and value == int(value)):
-        hint = " Write one number, with no separators or quotes." if isinstance(value, list | str) else ""
-        raise ConfigError(f"{key} must be a whole number of at least {least}, got {value!r}.{hint}")
-    if value > most:
-        raise ConfigError(f"{key} is {int(value):,}, and the limit is {most:,}. Ask for less.")
-    return int(value)
 
 
 def _number(key: str, value: Any) -> float:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simstudy.config import catalog
+from simstudy.config.limits import is_number
 from simstudy.config.study import Entry, Label, Study
-from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, describe, suggest
 from simstudy.plan.blocks import Blocks
 from simstudy.plan.code_versions import engine_release

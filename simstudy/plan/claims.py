@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from simstudy.config.limits import is_number
 from simstudy.config.study import Entry
-from simstudy.config.validation import is_number
 from simstudy.errors import ConfigError, suggest
 
 _ABOUT = ("id", "claim", "test", "checks")

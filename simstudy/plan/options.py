@@ -14,9 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.config.limits import refuse_above
+from simstudy.config.limits import is_number, refuse_above
 from simstudy.config.study import Label
-from simstudy.config.validation import is_number
 from simstudy.config.yaml_text import as_boolean
 from simstudy.errors import ConfigError, suggest
 

@@ -4,9 +4,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from simstudy.config.limits import MAX_SAMPLE_SIZE
+from simstudy.config.limits import MAX_SAMPLE_SIZE, is_number, whole
 from simstudy.config.study import Entry, Size
-from simstudy.config.validation import is_number, whole
 from simstudy.errors import ConfigError, suggest
 from simstudy.plan.options import parameters_of
 

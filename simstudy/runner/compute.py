@@ -1,6 +1,7 @@
 """Computing what a folder lacks of a plan, to the precision that the study asks."""
 
 import contextlib
+import importlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -42,6 +43,8 @@ def compute(
     _announce(study, plan, progress)
     with scheduled(study, plan, folder, progress, opened, get_workers) as (work, scheduler, verifier):
         _say_what_is_stored(study, plan, work, progress)
+        if study.report and study.shard is None:
+            scheduler.while_waiting.append(lambda: importlib.import_module("simstudy.report.write"))
         assembly = _run_cells(study, plan, manifest, work, scheduler)
         while verifier.has_unpaired_rows([cell.replications for cell in assembly.manifest.cells]):
             assembly = _run_cells(study, plan, manifest, work, scheduler)

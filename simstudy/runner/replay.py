@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from simstudy.config.build import build_study
+from simstudy.config.limits import is_number, whole
 from simstudy.config.overrides import Override
 from simstudy.config.study import BAND_FIELDS, FIELDS, Entry, Label, Study
-from simstudy.config.validation import is_number, whole
 from simstudy.draw.capture import capturing
 from simstudy.draw.datasets import Datasets
 from simstudy.errors import ConfigError, suggest

@@ -42,6 +42,8 @@ class Scheduler:
         self._hopeless: set[int] = set()
         self._untraced_deaths = 0
         self._rows_a_second = self._looked = 0.0
+        self.while_waiting: list[Callable[[], object]] = []
+        """Each is called once, as soon as the workers have new rows to compute."""
 
     @property
     def _workers(self) -> Workers:
@@ -105,6 +107,8 @@ class Scheduler:
                     settings, items=items, stored=stored_fits(items, self._work), exclusions=exclusions
                 )
                 running[self._workers.submit(task)] = items, time.monotonic()
+            while self.while_waiting and not settings.afresh:
+                self.while_waiting.pop()()
             # One at a time, so that what a task leaves undone goes back to the worker that has its data.
             done = wait(running, timeout=TASK_SECONDS, return_when=FIRST_COMPLETED).done
             if future := next((each for each in running if each in done), None):

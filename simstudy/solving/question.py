@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simstudy.config.limits import MAX_REPLICATIONS
-from simstudy.config.validation import is_number, whole
+from simstudy.config.limits import MAX_REPLICATIONS, is_number, whole
 from simstudy.errors import ConfigError
 
 LEAST_BUDGET = 1000
