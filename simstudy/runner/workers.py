@@ -63,8 +63,9 @@ class ThisProcess:
         self._runner = TaskRunner(plan)
         self._limits = contextlib.ExitStack()
         self._limits.enter_context(one_thread(plan))
-        gc.freeze()  # as in a worker
-        self._limits.callback(gc.unfreeze)
+        # Full searches for garbage are put off. gc.freeze, as in a worker, would keep the caller's garbage.
+        self._limits.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(*gc.get_threshold()[:2], 200)
 
     def count(self) -> int:
         return 1

@@ -1,8 +1,10 @@
 """Code that keeps state, or has random numbers of its own, gives the same rows wherever it runs."""
 
+import gc
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,3 +160,16 @@ def test_a_cache_filled_before_an_edit_is_not_used(workspace):
     exec("import functools\n@functools.cache\ndef cached(): return K\ndef f(x): return cached()", notebook)
     for notebook["K"] in (1, 2):
         assert set(workspace.rows(estimators=[notebook["f"]])["estimate"]) == {notebook["K"]}
+
+
+def test_a_run_leaves_the_garbage_collector_as_it_was(workspace, monkeypatch):
+    # Freezing resets the collector's counts, so a loop of runs would never free its caller's garbage.
+    monkeypatch.delattr(gc, "freeze")
+    before = gc.get_threshold()
+    gc.set_threshold(700, 10, 10)
+    try:
+        expected = gc.get_threshold()
+        workspace.run()
+        assert gc.get_threshold() == expected
+    finally:
+        gc.set_threshold(*before)
