@@ -1,6 +1,8 @@
 """Importing the user's code as it stands on disk now, with mistakes turned into short messages."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import importlib.util
 import sys
@@ -143,6 +145,8 @@ def import_target(path: str, folders: Sequence[Path]) -> Any:
         raise ConfigError(f"{parts[-1]} was defined in a script or notebook. Pass the object itself.")
     _refuse_shadowing("estimators", folders)
     _refuse_shadowing(parts[0], folders)
+    # A command skips the last garbage collection, but that is what closes a file left open by this code.
+    atexit.unregister(gc.freeze)
     target: Any = _import(parts[0], folders)
     for depth, part in enumerate(parts[1:], start=1):
         owner = ".".join(parts[:depth])

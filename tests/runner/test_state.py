@@ -173,3 +173,9 @@ def test_a_run_leaves_the_garbage_collector_as_it_was(workspace, monkeypatch):
         assert gc.get_threshold() == expected
     finally:
         gc.set_threshold(*before)
+
+
+def test_a_command_closes_the_files_that_users_code_left_open(workspace):
+    workspace.add("LOG = open('log.txt', 'w')\ndef logged(x): return LOG.write('called') * x.mean()")
+    workspace.command("check", "mine.logged")
+    assert "called" in Path("log.txt").read_text()
