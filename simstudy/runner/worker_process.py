@@ -11,7 +11,9 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
+from multiprocessing import resource_tracker
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from types import FunctionType
@@ -101,7 +103,8 @@ class WorkerProcess:
                 initargs=(self._payload, self._file, os.getpid()),
                 env=ONE_THREAD | SAME_SET_ORDER | KEEP_MEMORY,
             )
-            future: Future[TaskResult] = self._pool.submit(_run_task, task)
+            with _ctrl_c_blocked():
+                future: Future[TaskResult] = self._pool.submit(_run_task, task)
         return future
 
     def _watch(self, future: Future[TaskResult], task: Task) -> Incident | None:
@@ -131,6 +134,20 @@ class WorkerProcess:
                 pool.shutdown(kill_workers=True)
 
 
+@contextlib.contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """In this thread and a process that it starts, which would print a traceback until `_start` has run."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it unblocks the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 _payload: Payload
 
 
@@ -142,6 +159,8 @@ def _start(payload: Payload, file: Path, parent: int) -> None:
     ForkingPickler.reducer_override = staticmethod(_by_value)  # type: ignore[method-assign, assignment]
     # Ctrl-C reaches the whole process group. The parent answers it, by stopping the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     if sys.platform == "linux":
         # The thread below cannot run while C code holds the interpreter.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -49,6 +49,7 @@ def workers_for(study: Study, plan: Plan, *, isolate: bool) -> Iterator[Callable
     count = study.jobs or joblib.cpu_count()
     if study.backend.name == "joblib":
         with contextlib.closing(JoblibWorkers(plan, count)) as workers:
+            workers.start()
             yield lambda: workers
     else:
         from simstudy.runner.dask_workers import DaskWorkers
@@ -103,6 +104,9 @@ class JoblibWorkers:
         self._idle = list(self._all)
         self._busy: dict[Pending, WorkerProcess] = {}
         self._watchers = ThreadPoolExecutor(count)
+
+    def start(self) -> None:
+        """Not in `__init__`, where a Ctrl-C would leave processes that nothing closes."""
         for worker in self._all:
             self._watchers.submit(worker.start)
 

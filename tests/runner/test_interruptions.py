@@ -4,7 +4,9 @@ import os
 import random
 import signal
 import sys
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -158,3 +160,26 @@ def test_a_signal_loses_few_slow_draws(workspace):
     fitted = workspace.calls("mean")
     assert workspace.calls("draw") <= fitted + 2 * 8 + 10
     assert len(simstudy.load("out", partial=True).replications) >= fitted - 2 * 8 - 10
+
+
+def test_ctrl_c_between_the_starts_of_two_workers_closes_both(workspace, monkeypatch):
+    def submit_then_stop(*arguments):
+        monkeypatch.setattr(ThreadPoolExecutor, "submit", submit)
+        submit(*arguments)
+        raise KeyboardInterrupt
+
+    submit = ThreadPoolExecutor.submit
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", submit_then_stop)
+    monkeypatch.setattr(tempfile, "tempdir", str(workspace.path))
+    with pytest.raises(KeyboardInterrupt):
+        workspace.run(jobs=2)
+    assert not list(Path().glob("simstudy-position-*"))
+
+
+def test_a_worker_that_is_still_starting_ignores_ctrl_c(workspace):
+    # Python runs this file first of all, so the signal comes before any of our code.
+    early = "import os, sys\nif '--process-name' in sys.orig_argv: open('sent', 'w'); os.kill(os.getpid(), 2)"
+    workspace.write("early/sitecustomize.py", early)
+    environment = os.environ | {"PYTHONPATH": "early"}
+    run = workspace.command(*WORDS, "estimators=mine.mean", "replications=5", "jobs=1", env=environment)
+    assert (run.returncode, "Traceback" in run.stderr, Path("sent").exists()) == (0, False, True), run.stderr
