@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from simstudy.config.study import Entry, Study
 from simstudy.literals import decided
@@ -18,7 +19,7 @@ def with_texts_decided(study: Study) -> Study:
 
     def entries(group: str, written: tuple[Entry, ...]) -> tuple[Entry, ...]:
         return tuple(
-            replace(each, options=decided(each.options, _texts(group, [each], study))) for each in written
+            replace(each, options=_by_name(each.options, _texts(group, [each], study))) for each in written
         )
 
     texts = _texts("scenario", study.scenarios, study)
@@ -29,11 +30,16 @@ def with_texts_decided(study: Study) -> Study:
         estimators=entries("estimator", study.estimators),
         metrics=study.metrics and entries("metric", study.metrics),
         measures=entries("measure", study.measures),
-        shared_parameters=decided(study.shared_parameters, texts),
-        design=tuple(replace(row, values=decided(row.values, columns)) for row in study.design),
-        null_when=decided(study.null_when, texts),
+        shared_parameters=_by_name(study.shared_parameters, texts),
+        design=tuple(replace(row, values=_by_name(row.values, columns)) for row in study.design),
+        null_when=_by_name(study.null_when, texts),
         claims=decided(study.claims, texts),
     )
+
+
+def _by_name(values: dict[str, Any], texts: set[str]) -> dict[str, Any]:
+    """The keys of a mapping inside a value name no parameters."""
+    return {name: decided(value, is_text=name in texts) for name, value in values.items()}
 
 
 def _texts(group: str, entries: Iterable[Entry], study: Study) -> set[str]:

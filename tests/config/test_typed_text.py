@@ -66,3 +66,9 @@ def test_options_names_and_the_stored_config(workspace):
         assert vars(plan.cells[1].scenario) == {"code": "1.10", "codes": ("7", "007"), "mu": 1.5}
         assert plan.estimators[0].name == "1.10"
         assert plan.estimators[0].function.keywords == {"tag": "007", "share": 0.5}
+
+
+def test_a_key_inside_a_value_is_no_text_parameter(workspace):
+    workspace.add(CODE)
+    workspace.write("s.yaml", BASE + "estimators.tagged.share: {tag: 2.50, more: [{tag: 3}]}")
+    assert plan_of("s.yaml").estimators[0].function.keywords == {"share": {"tag": 2.5, "more": [{"tag": 3}]}}
