@@ -16,6 +16,7 @@ from simstudy.config.entries import GROUPS
 from simstudy.config.overrides import Override
 from simstudy.config.sources import builtin_settings, file_settings
 from simstudy.errors import ConfigError, suggest
+from simstudy.literals import decided
 
 Layer = dict[str, Any]
 GROUP_KEYS = {group: key for key, group in GROUPS.items()}
@@ -24,6 +25,7 @@ LAYERS = "_layers_"
 FOLDER = "_folder_"
 # The last name in a reference that is relative, as in ${.mu}, or goes through a list, as in ${scenario.0.mu}.
 LOCAL_REFERENCE = re.compile(r"\$\{(?:\.|[\w.]+[.\[]\d+\]?\.)(?:[\w.]*\.)?([\w-]+)\}")
+USERS_RESOLVER = re.compile(r"\$\{\s*(?!oc\.)[\w.-]+\s*:")
 
 
 def layers_of(path: Path, within: tuple[Path, ...] = ()) -> list[Layer]:
@@ -58,6 +60,9 @@ def interpolated(
     typed = [each.value for each in overrides if each.interpolates]
     if not typed and "${" not in repr(layers):
         return layers, list(overrides)
+    if USERS_RESOLVER.search(repr([layers, typed])):  # it must get numbers, and never an `Unquoted`
+        layers, typed = decided(layers), decided(typed)
+        overrides = [replace(each, value=decided(each.value)) for each in overrides]
     variables = set(re.findall(r"\$\{\.*([\w-]+)", repr(layers))) - base.keys()
     given = [
         {each.key: each.value}

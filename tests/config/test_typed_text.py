@@ -1,6 +1,7 @@
 """What is typed for a text parameter stays that text, wherever it is typed."""
 
 import pytest
+from omegaconf import OmegaConf
 
 import simstudy
 from simstudy.config.build import build_study
@@ -72,3 +73,14 @@ def test_a_key_inside_a_value_is_no_text_parameter(workspace):
     workspace.add(CODE)
     workspace.write("s.yaml", BASE + "estimators.tagged.share: {tag: 2.50, more: [{tag: 3}]}")
     assert plan_of("s.yaml").estimators[0].function.keywords == {"share": {"tag": 2.5, "more": [{"tag": 3}]}}
+
+
+def test_a_users_resolver_gets_plain_values(workspace):
+    workspace.add(CODE)
+    workspace.write("s.yaml", BASE + "half: 0.50\nidle: FALSE\nscenario.mu: ${twice:${half},${idle}}")
+    OmegaConf.register_new_resolver("twice", lambda value, idle: value if idle else 2 * value)
+    try:
+        assert plan_of("s.yaml").cells[0].scenario.mu == 1
+        assert plan_of("s.yaml", "half=1e1").cells[0].scenario.mu == 20
+    finally:
+        OmegaConf.clear_resolver("twice")
