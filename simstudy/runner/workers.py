@@ -4,7 +4,7 @@ import contextlib
 import functools
 import gc
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
 from simstudy.config.study import Study
@@ -107,8 +107,8 @@ class JoblibWorkers:
 
     def start(self) -> None:
         """Not in `__init__`, where a Ctrl-C would leave processes that nothing closes."""
-        for worker in self._all:
-            self._watchers.submit(worker.start)
+        # Until each process exists, since a fork hangs while another thread is in a call of OpenBLAS.
+        wait([self._watchers.submit(worker.start) for worker in self._all])
 
     def count(self) -> int:
         return len(self._all)

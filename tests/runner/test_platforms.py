@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import tomllib
 from pathlib import Path
 
@@ -114,3 +115,18 @@ def test_an_intel_mac_gets_a_numba_that_has_a_wheel_for_it():
         if each.name == "numba" and (each.marker is None or each.marker.evaluate(mac))
     ]
     assert [all(version in limit for limit in limits) for version in ("0.62.1", "0.63.0")] == [True, False]
+
+
+def test_every_worker_exists_before_a_scenario_is_tried(workspace, monkeypatch):
+    def start_late(worker):
+        time.sleep(0.2)
+        started.append(worker)
+
+    def try_scenarios(*_):
+        raise InterruptedError(len(started))
+
+    started = []
+    monkeypatch.setattr(worker_process.WorkerProcess, "start", start_late)
+    monkeypatch.setattr("simstudy.runner.run.try_scenarios", try_scenarios)
+    with pytest.raises(InterruptedError, match="2"):
+        workspace.run(jobs=2)
