@@ -1,11 +1,11 @@
-"""The families on which `auto`'s constants were fixed, and those that were held out to judge it.
+"""The named families on which `auto` is fitted, and how any family gives data and a true curve.
 
 A family is a pair of samplers, for the controls and the cases. Each takes a generator r and a shape s, and
 the second also takes the effect d, which is solved for the wanted AUC.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,7 +17,7 @@ from estimators import Polyline
 Sampler = Callable[..., np.ndarray]
 Family = tuple[Sampler, Sampler]
 Shape = int | tuple[int, int]
-Cell = tuple[str, float, int, int]
+Cell = tuple[tuple[str, float, int, int], Polyline, np.ndarray, np.ndarray]
 Setting = tuple[str, Family, float, list[tuple[int, int]]]  # a name, its family, an AUC and pairs of sizes
 
 
@@ -48,7 +48,7 @@ def sometimes(r: np.random.Generator, s: Shape, share: float) -> np.ndarray:
     return r.random(s) < share
 
 
-DEVELOPMENT: dict[str, Family] = {
+FAMILIES: dict[str, Family] = {
     "normal": shifted(normal),
     "normal, SD 0.7": shifted(normal, 0.7),
     "normal, SD 1.4": shifted(normal, 1.4),
@@ -75,8 +75,6 @@ DEVELOPMENT: dict[str, Family] = {
     "detection limit": shifted(normal, 1.0, lambda z: np.exp(np.maximum(z, 0))),
     "uniform": shifted(lambda r, s: r.random(s)),
     "shifted exponential": shifted(lambda r, s: r.exponential(size=s)),
-}
-HELD_OUT: dict[str, Family] = {
     "skew normal": shifted(lambda r, s: abs(normal(r, s)) + 0.5 * normal(r, s), 1.2),
     "inverse Gaussian": scaled(lambda r, s: r.wald(1, 2, s)),
     "noncentral chi-squared": indexed(lambda r, s, d: r.noncentral_chisquare(4, d, s)),
@@ -93,15 +91,15 @@ HELD_OUT: dict[str, Family] = {
     "binomial": indexed(lambda r, s, d: r.binomial(6, expit(d - 1), s)),
     "negative binomial": indexed(lambda r, s, d: r.negative_binomial(2, 1 / (2 + d), s)),
 }
-# Families, AUCs, and the numbers of controls and cases.
-DESIGNS = {
-    "development": (
-        DEVELOPMENT,
-        [0.65, 0.8, 0.92],
-        [(8, 10), (18, 18), (60, 25), (45, 90), (250, 250), (1500, 1000)],
-    ),
-    "held_out": (HELD_OUT, [0.7, 0.88], [(40, 15), (25, 75), (300, 100)]),
-}
+AUCS = [0.6, 0.7, 0.8, 0.92]
+SIZES = [(8, 10), (300, 100), (18, 18), (45, 90), (1500, 1000), (40, 15), (200, 250), (25, 75), (60, 45)]
+
+
+def settings() -> Iterator[Setting]:
+    """Each family meets two pairs of sizes at each AUC, in rotation."""
+    sizes = itertools.cycle(SIZES)
+    for (name, family), auc in itertools.product(FAMILIES.items(), AUCS):
+        yield name, family, auc, [next(sizes), next(sizes)]
 
 
 def population(family: Family, effect: float, size: int) -> Polyline:
@@ -111,18 +109,18 @@ def population(family: Family, effect: float, size: int) -> Polyline:
 
 
 def true_curve(family: Family, auc: float) -> tuple[float, Polyline]:
-    """The effect that gives about this AUC, and its curve, within about 0.0005."""
-    effect = brentq(lambda d: population(family, d, 20_000).auc - auc, 0, 30, xtol=1e-3)
-    curve = population(family, effect, 2_000_000)
+    """The effect that gives about this AUC, and its curve, within about 0.001."""
+    lowest = 0 if population(family, 0, 20_000).auc < auc else -5
+    effect = brentq(lambda d: population(family, d, 20_000).auc - auc, lowest, 30, xtol=1e-3)
+    curve = population(family, effect, 1_000_000)
     steps, along = np.linspace(0, 2, 2001), curve.fpr + curve.tpr
     return effect, Polyline(np.interp(steps, along, curve.fpr), np.interp(steps, along, curve.tpr))
 
 
-def cells(design: str, replications: int) -> Iterator[tuple[Cell, Polyline, np.ndarray, np.ndarray]]:
-    """Each cell's name, true curve, and blocks of controls and cases."""
-    families, aucs, sizes = DESIGNS[design]
-    rng = np.random.default_rng(1)
-    for (name, family), auc in itertools.product(families.items(), aucs):
+def cells(design: Iterable[Setting], replications: int, seed: int) -> Iterator[Cell]:
+    """Each cell's label, true curve, and blocks of controls and cases."""
+    rng = np.random.default_rng(seed)
+    for name, family, auc, sizes in design:
         effect, truth = true_curve(family, auc)
         for m, n in sizes:
             x, y = family[0](rng, (replications, m)), family[1](rng, (replications, n), effect)

@@ -7,7 +7,6 @@ weighted mean of lifts is again a ROC curve.
 import math
 
 import numpy as np
-from scipy.special import ndtr
 
 from estimators.compiled import jit
 from estimators.curves import Curve, Polyline
@@ -17,8 +16,8 @@ def lifts(curves: Curve, positions: np.ndarray) -> np.ndarray:
     """Each curve's lifts at its row of rising positions, or NaN if it failed."""
     # The chords' error falls faster than the sampling error. An even count leaves out the rate ½, where
     # a kernel curve may jump, so that rounding would decide its height.
-    count = 32 + 2 * math.isqrt(positions.shape[1] // 4)
-    rates = ndtr(np.sinh(np.linspace(-2.3, 2.3, count)))
+    count = 64 + 2 * math.isqrt(positions.shape[1])
+    rates = np.sin((np.arange(count) + 0.5) / count * np.pi / 2) ** 2  # spaced as a rate's standard error
     fpr = np.concatenate([[0], rates, [1]])
     tpr = np.pad(curves(rates), ((0, 0), (1, 1)), constant_values=(0, 1))
     return interpolate(positions, fpr + tpr, tpr - fpr)

@@ -16,7 +16,7 @@ METHOD_PACKAGES = ("estimators", "simstudy.scenarios", "simstudy.roc")
 # Raise a number when what it covers gives other rows: users' stored work is then computed again.
 # tests/plan/test_pinned_results.py fails if the rows change and the number does not.
 ENGINE_VERSION = 1
-METHODS_VERSION = 1
+METHODS_VERSION = 2
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import special, stats
 
 import estimators
-from estimators.adaptive.candidates import fit_candidates
 from estimators.adaptive.diagonal import lifts, mean_squared_gap
+from estimators.adaptive.scales import boxcox_scores, non_normality
 from estimators.metrics import levy_exact
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -100,6 +100,17 @@ def test_it_is_well_ahead_of_the_empirical_curve_on_binormal_scores(shape):
     )
 
 
+@pytest.mark.parametrize("scale", [np.exp, np.sinh, np.tanh], ids=["skewed", "heavy tails", "bounded"])
+def test_it_is_near_the_fit_from_ranks_on_a_hidden_binormal_curve(scale):
+    rng = np.random.default_rng(3)
+    x, y = scale(rng.normal(size=(300, 200))), scale(rng.normal(0.6, 1.7, (300, 120)))
+    truth = estimators.BinormalCurve(0.6, 1.7)
+    assert (
+        levy_exact(estimators.auto(x, y), truth).mean()
+        < 1.2 * levy_exact(estimators.rank_ml(x, y), truth).mean()
+    )
+
+
 def test_lifts_lie_on_the_curve():
     positions = np.linspace(0, 2, 41)[None]
     lift = lifts(estimators.BinormalCurve([1.0]), positions)
@@ -113,7 +124,15 @@ def test_the_mean_squared_gap_of_the_corner_from_the_diagonal_is_a_third():
 
 
 def test_non_normality_agrees_with_scipy():
-    x, y = np.sort(np.exp(block(1, 30, 30)))
+    scores = np.sort(np.exp(block(1, 30, 30)[0]))
     quantiles = stats.norm.ppf((np.arange(1, 31) - 3 / 8) / 30.25)
-    expected = sum(30 * (1 - stats.pearsonr(scores[0], quantiles).statistic ** 2) for scores in (x, y))
-    assert fit_candidates(x, y).evidence[0, 0, -1] == pytest.approx(expected)
+    expected = 30 * (1 - stats.pearsonr(scores[0], quantiles).statistic ** 2)
+    assert non_normality(scores) == pytest.approx([expected])
+
+
+def test_boxcox_scores_of_two_equal_groups_agree_with_scipy():
+    scores = np.exp(block(1, 30, 30)[0])
+    above = scores[0] - scores.min()
+    expected = stats.boxcox(above + above.mean() / 10)[0]
+    for found in boxcox_scores(scores, scores):
+        np.testing.assert_allclose(stats.zscore(found[0]), stats.zscore(expected), atol=1e-5)
