@@ -44,16 +44,16 @@ def fit_candidates(x: np.ndarray, y: np.ndarray) -> Candidates:
     empirical = EmpiricalCurve(x, y)
     positions, observed = empirical.fpr + empirical.tpr, empirical.tpr - empirical.fpr
     auc = (empirical.auc * m * n + 0.5) / (m * n + 1)  # never 0 or 1
-    transformed = boxcox_scores(x, y)
+    boxcox_x, boxcox_y = boxcox_scores(x, y)
     curves = {
         "bayes_bootstrap": bayes_bootstrap(x, y),
         "rank_kernel": kernel(normal_scores(x, y), normal_scores(y, x)),
-        "boxcox_kernel": kernel(*transformed),
+        "boxcox_kernel": kernel(boxcox_x, boxcox_y),
         "kernel": kernel(x, y),
         "equal_variance": BinormalCurve(math.sqrt(2) * ndtri(auc)),
         "min_distance": min_distance(x, y),
         "rank_ml": rank_ml(x, y),
-        "boxcox": ee1(*transformed),
+        "boxcox": ee1(boxcox_x, boxcox_y),
         "normal": ee1(x, y),
     }
     fitted = np.stack([lifts(curve, positions) for curve in curves.values()])
@@ -69,7 +69,7 @@ def fit_candidates(x: np.ndarray, y: np.ndarray) -> Candidates:
         np.abs(2 * auc - 1),
         misfit,
         _doubt(non_normality(x) + non_normality(y), LARGE_NON_NORMALITY),
-        _doubt(sum(map(non_normality, transformed)), LARGE_NON_NORMALITY),
+        _doubt(non_normality(boxcox_x) + non_normality(boxcox_y), LARGE_NON_NORMALITY),
         _doubt(np.nanmin(misfit[binormal], axis=0), LARGE_MISFIT),
     )
     fitted[np.isnan(misfit)] = 0.0
