@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import exprel, ndtri
 
 from estimators.auc.placements import doubled_ranks
-from estimators.rivals.boxcox import LARGEST_POWER, _fit_powers, _positive_logs
+from estimators.rivals.boxcox import LARGEST_POWER, centred_logs, fitted_powers
 from estimators.samples import moments
 
 
@@ -19,10 +19,8 @@ def boxcox_scores(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     pooled = np.hstack([x, y]) / 2  # halving prevents overflow
     pooled[~np.isfinite(pooled).all(axis=1)] = 0.0
     # The power depends on where zero lies, so the lowest score is put there.
-    logs = _positive_logs(pooled - pooled.min(axis=1, keepdims=True))
-    logs -= logs.mean(axis=1, keepdims=True)
-    powers = np.empty(len(logs))
-    _fit_powers(logs, x.shape[1], np.full(len(logs), LARGEST_POWER), powers)
+    logs = centred_logs(pooled - pooled.min(axis=1, keepdims=True))
+    powers = fitted_powers(logs, x.shape[1], np.full(len(logs), LARGEST_POWER))
     return [group * exprel(powers[:, None] * group) for group in np.hsplit(logs, [x.shape[1]])]
 
 

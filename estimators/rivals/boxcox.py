@@ -42,11 +42,10 @@ def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     0.74
     """
     samples = prepare(x, y, least=2, finite=True)
-    logs = _positive_logs(np.hstack([samples.x, samples.y]))
-    logs -= logs.mean(axis=1, keepdims=True)
-    powers, spans = np.empty(len(logs)), np.ptp(logs, axis=1)
+    logs = centred_logs(np.hstack([samples.x, samples.y]))
+    spans = np.ptp(logs, axis=1)
     limits = LARGEST_EXPONENT / np.maximum(spans, LARGEST_EXPONENT / LARGEST_POWER)
-    _fit_powers(logs, samples.m, limits, powers)
+    powers = fitted_powers(logs, samples.m, limits)
     # The fit ignores the −1. Subtracting it keeps precision for a small power, and loses it for a large one.
     powers[powers == 0] = 1e-100
     weak, scores = (np.abs(powers) * spans < 1)[:, None], powers[:, None] * logs
@@ -58,7 +57,8 @@ def boxcox(x: ArrayLike, y: ArrayLike) -> BinormalCurve:
     return samples.finish(BinormalCurve(*replace(samples, x=controls, y=cases).standardised()))
 
 
-def _positive_logs(scores: np.ndarray) -> np.ndarray:
+def centred_logs(scores: np.ndarray) -> np.ndarray:
+    """Each row's logs less their mean. A row that is not positive is first shifted, in place."""
     shifted = scores.min(axis=1) <= 0
     if shifted.any():
         # The fit ignores the unit, and this one keeps every sum finite.
@@ -66,7 +66,15 @@ def _positive_logs(scores: np.ndarray) -> np.ndarray:
         rows -= rows.min(axis=1, keepdims=True)
         mean = rows.mean(axis=1, keepdims=True)
         scores[shifted] = rows + np.where(mean > 0, CLEARANCE * mean, 1)
-    return np.log(scores)
+    logs = np.log(scores)
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def fitted_powers(logs: np.ndarray, m: int, limits: np.ndarray) -> np.ndarray:
+    """Each row's power within ± its limit, from the logs of m controls and then of the cases."""
+    powers = np.empty(len(logs))
+    _fit_powers(logs, m, limits, powers)
+    return powers
 
 
 @jit

@@ -16,7 +16,9 @@ METHOD_PACKAGES = ("estimators", "simstudy.scenarios", "simstudy.roc")
 # Raise a number when what it covers gives other rows: users' stored work is then computed again.
 # tests/plan/test_pinned_results.py fails if the rows change and the number does not.
 ENGINE_VERSION = 1
-METHODS_VERSION = 2
+METHODS_VERSION = 1
+# For a change within one package of methods, so that the stored work of all others stays in use.
+PACKAGE_VERSIONS = {"estimators.adaptive": 2, "simstudy.roc.fitting": 2}
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 
@@ -56,7 +58,7 @@ def release(module: str) -> str:
     """Text that changes whenever the code behind a module that is not the user's may have."""
     top = module.partition(".")[0]
     if top in OUR_PACKAGES:
-        return methods_release() if module.startswith(METHOD_PACKAGES) else engine_release()
+        return methods_release(module) if module.startswith(METHOD_PACKAGES) else engine_release()
     if top in sys.stdlib_module_names or top not in sys.modules:
         return ""
     if top in ("numpy", "scipy", "pandas"):
@@ -67,10 +69,20 @@ def release(module: str) -> str:
     )
 
 
-def methods_release() -> str:
+def methods_release(module: str = "estimators") -> str:
     import scipy
 
-    return f"methods {METHODS_VERSION}, SciPy {scipy.__version__}"
+    return f"methods {methods_version(module)}, SciPy {scipy.__version__}"
+
+
+def methods_version(module: str) -> str:
+    """With the numbers of the packages that the module is in, or holds."""
+    own = (
+        number
+        for package, number in PACKAGE_VERSIONS.items()
+        if f"{module}.".startswith(f"{package}.") or package.startswith(f"{module}.")
+    )
+    return ".".join(map(str, (METHODS_VERSION, *own)))
 
 
 def engine_release() -> str:

@@ -6,8 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import estimators
 import simstudy
+from simstudy.plan.code_versions import PACKAGE_VERSIONS
+from simstudy.plan.fingerprint import fingerprint
+from simstudy.scenarios.binormal import Binormal
 
 DIGESTS = """
 import simstudy
@@ -37,3 +42,18 @@ def test_a_comment_in_the_engine_or_a_new_estimator_changes_no_fingerprint(works
         file.write("from estimators.novel import novel\n")
     assert before.startswith(str(copy))
     assert digests() == before
+
+
+def through_the_package(x, y):
+    return estimators.auto(x, y)
+
+
+@pytest.mark.parametrize(
+    ("code", "changes"),
+    [(estimators.auto, True), (through_the_package, True), (estimators.ee2, False), (Binormal(), False)],
+    ids=["auto", "a user's call of auto", "another estimator", "a scenario"],
+)
+def test_a_packages_number_voids_only_the_work_that_may_use_it(code, changes, monkeypatch):
+    before = fingerprint(code).digest
+    monkeypatch.setitem(PACKAGE_VERSIONS, "estimators.adaptive", -1)
+    assert (fingerprint(code).digest != before) == changes

@@ -1,6 +1,6 @@
-"""Users' stored work is reused for as long as `ENGINE_VERSION` and `METHODS_VERSION` stay the same.
+"""Users' stored work is reused for as long as the version numbers of our code stay the same.
 
-If a test here fails, rows have changed. Undo that, or raise the number in simstudy/plan/code_versions.py,
+If a test here fails, rows have changed. Undo that, or raise a number in simstudy/plan/code_versions.py,
 say so in the changelog, and run `python -m tests.plan.test_pinned_results`, which also pins a new method.
 """
 
@@ -15,7 +15,8 @@ import pytest
 
 import simstudy
 from simstudy.config import catalog
-from simstudy.plan.code_versions import ENGINE_VERSION, METHODS_VERSION
+from simstudy.plan.code_versions import ENGINE_VERSION, methods_version
+from simstudy.plan.loading import builtin
 
 PINNED = Path(__file__).parent / "pinned_results.json"
 # Estimators that need other data than two groups of scores.
@@ -89,7 +90,10 @@ def studies():
             "estimators": [total],
             "metrics": [],
         }
-    return found | {f"methods {METHODS_VERSION}: {name}": study for name, study in methods.items()}
+    for name, study in methods.items():
+        target, _ = builtin(*name.split())
+        found[f"methods {methods_version(target.__module__)}: {name}"] = study
+    return found
 
 
 def digest(study, folder):
