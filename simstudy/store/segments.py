@@ -3,6 +3,7 @@
 A row is keyed by cell, estimator, replication and estimand. The table's metadata lists its segments.
 """
 
+import functools
 import json
 import re
 import time
@@ -218,10 +219,13 @@ def concatenate(
     return columns
 
 
-def repeated(values: Sequence[Any], codes: np.ndarray, kind: pa.DataType) -> pa.DictionaryArray:
+def repeated(
+    values: Sequence[Any], codes: np.ndarray, kind: pa.DataType, index_type: str = "int32"
+) -> pa.DictionaryArray:
     """`values[codes]`, with each distinct value held once."""
     encoded = pa.array(values, kind).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(encoded.indices.take(codes), encoded.dictionary, safe=False)
+    indices = encoded.indices.cast(index_type).take(codes)
+    return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
 
 
 def weighted_median(timings: Iterable[tuple[float, int]]) -> float:
@@ -248,16 +252,20 @@ def _table(segments: list[tuple[Segment, list[Batch]]]) -> pa.Table:
         estimands += batches[0].estimands
     rows, headers = np.concatenate(codes), [segment for segment, _ in segments]
     owners = [segment for segment in headers for _ in range(segment.width)]
+    # With wider indices, the names would be half of what a worker sends back.
+    names = functools.partial(
+        repeated, codes=rows, kind=pa.string(), index_type="int8" if len(owners) < 128 else "int32"
+    )
     columns = {
-        "cell": repeated([segment.cell for segment in owners], rows, pa.string()),
-        "estimator": repeated([segment.estimator for segment in owners], rows, pa.string()),
+        "cell": names([segment.cell for segment in owners]),
+        "estimator": names([segment.estimator for segment in owners]),
         "replication": np.concatenate(
             [np.arange(each.start, each.stop).repeat(each.width) for each in headers]
         ),
-        "estimand": repeated(estimands, rows, pa.string()),
+        "estimand": names(estimands),
     }
     if headers[0].metric is not None:
-        columns["metric"] = repeated([segment.metric for segment in owners], rows, pa.string())
+        columns["metric"] = names([segment.metric for segment in owners])
     columns |= concatenate(parts, {name: _type(name) for segment in headers for name in segment.columns})
     return pa.table(columns, metadata={"segments": json.dumps(list(map(vars, headers)))})
 
