@@ -52,8 +52,6 @@ class GlobalRngs:
 
     def of_step(self, function: Any) -> dict[str, Any]:
         """Like `of`, for a shared step, which is known only once it is called."""
-        if not (self._held or self.include_numpy):
-            return {}
         if self._held and id(function) not in self._held:
             self._held[id(function)] = list(dict.fromkeys(DependencyHasher(function).generators))
         return self.of(function)

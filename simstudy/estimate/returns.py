@@ -43,7 +43,6 @@ class ResultReader:
         self._members: dict[str, ResultReader] = {}
         self._steps: dict[tuple[Any, ...], _Steps] = {}
         self._bare: FieldWriter | None = None
-        self._bare_form = f"{BARE} {quantity.name}"
 
     def read(self, rows: Rows, result: Any) -> None:
         """Raises if the result as a whole has the wrong form. A member's fault fails that member alone."""
@@ -133,7 +132,7 @@ class ResultReader:
         raise Unusable(f'returned the unknown key {key!r}; other values go under "extra". {hint}')
 
     def _read_bare(self, rows: Rows, result: Any) -> None:
-        self._fits.forms.add(self._bare_form)
+        self._note_form(BARE)
         self._read_field("estimate", rows, result)
         self._bare = self._writers.get("estimate")
 

@@ -126,8 +126,9 @@ def _call(
         inputs = (*ordered, *arguments[len(ordered) :], *sorted(by_name.items()))
     key = (function, scope.capture.block or scope.capture.position[0], *map(_content, inputs))
     if (result := scope.results.get(key)) is None:
-        copies = tuple(map(copy_of, arguments)), copy_of(named) if named else named
-        result = scope.results[key] = _compute(function, blockwise, *copies, inputs, scope)
+        result = scope.results[key] = _compute(
+            function, blockwise, copy_of(arguments), copy_of(named), inputs, scope
+        )
     else:
         scope.capture.warnings += result.warnings
         scope.borrowed_seconds += result.seconds

@@ -105,11 +105,10 @@ class Evaluator:
         """Keep what the curves' module makes of them: traces for plots, and the measures of a band."""
         block = slice(rows, rows + 1) if isinstance(rows, int) else rows
         describe, replications = curve_module(self.cell.curves).describe, fits.replications[block]
-        for position, part in enumerate(fits.quantity.parts):
+        for part in fits.quantity.parts:
             if (curve := fits.curves.get(part.start)) is None:
                 continue
-            truth = self.cell.truth[position] if datasets.truths is None else datasets.truth(rows, part)
-            bands, traces = describe(curve, truth, replications)
+            bands, traces = describe(curve, datasets.truth(rows, part), replications)
             for name, values in bands.items():
                 fits.column(name)[block, part.start] = values
             for name, values in traces.items() if part.name is None else ():

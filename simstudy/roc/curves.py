@@ -1,7 +1,6 @@
 """ROC curves as results. The engine reaches this module through the `curves` key of its config."""
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar
 
@@ -35,7 +34,7 @@ class UsersCurve(FunctionCurve):
     """A user's function with a curve's methods added. Its own attributes and domain still work."""
 
     def __call__(self, t: Any) -> Any:
-        if self.error is not None:
+        if self.is_block:
             return super().__call__(t)
         rates = np.asarray(t, float)
         if rates.ndim == 1:
@@ -110,8 +109,7 @@ def vertex_keys(result: Mapping[str, Any]) -> list[str]:
 def single_curve(result: Any) -> Curve:
     if type(result) is not dict and not isinstance(result, Curve):
         function = UsersCurve(result)
-        heights = function(GRID)
-        if not math.isfinite(heights.dot(heights)):  # a third of the time of np.isfinite and all
+        if not np.isfinite(function(GRID)).all():
             raise ValueError(NOT_FINITE)
         return function
     curve = result if isinstance(result, Curve) else _polyline(result)
